@@ -1,0 +1,1 @@
+//! Everything NATS: subjects, lanes, the event log, sessions and the catalog.

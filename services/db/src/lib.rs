@@ -1,0 +1,22 @@
+//! The Postgres pool, migrations and the tenant-scoped handle.
+
+mod error;
+mod migrate;
+mod pool;
+mod tenant;
+
+use jiff::SignedDuration;
+use serde::Deserialize;
+
+pub use error::Error;
+pub use migrate::migrate;
+pub use pool::{Access, Db};
+pub use tenant::{Planning, TenantDb};
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub url: String,
+    pub pool_size: usize,
+    pub statement_timeout: SignedDuration,
+}

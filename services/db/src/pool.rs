@@ -1,0 +1,162 @@
+//! Connections come from deadpool because sqlx's own pool pings each one on release and has
+//! nowhere to remember which tenant it is set to.
+
+use std::{io, time::Duration};
+
+use deadpool::managed::{self, Metrics, Object, PoolError, QueueMode, RecycleError, TimeoutType};
+use sqlx::{ConnectOptions, Connection, PgConnection, postgres::PgConnectOptions};
+
+use crate::{Error, Planning, Settings, TenantDb};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
+const WAIT_TIMEOUT: Duration = Duration::from_secs(5);
+/// A connection that sat idle this long is pinged, since Postgres may have restarted meanwhile.
+const PING_AFTER: Duration = Duration::from_secs(1);
+
+/// The Postgres role that a pool acts as.
+#[derive(Clone, Copy)]
+pub enum Access {
+    /// The login role itself, across tenants.
+    Owner,
+    /// Reads the views of schema `tenant`.
+    Reader,
+    /// Reads and writes the views of schema `tenant`.
+    Writer,
+}
+
+#[derive(Clone)]
+pub struct Db {
+    pool: managed::Pool<Connector>,
+}
+
+impl Db {
+    /// Makes a pool. It connects on first use.
+    pub fn new(settings: &Settings, access: Access) -> Result<Self, sqlx::Error> {
+        let timeout = settings.statement_timeout.as_millis().to_string();
+        let options = settings
+            .url
+            .parse::<PgConnectOptions>()?
+            .application_name("geomcp")
+            .disable_statement_logging()
+            .options([
+                ("statement_timeout", timeout.as_str()),
+                // Makes closing a connection stop its statement: see `Lease`.
+                ("client_connection_check_interval", "200"),
+                ("jit", "off"),
+            ]);
+        let options = match access {
+            Access::Owner => options,
+            Access::Reader => options.options([("role", "geomcp_reader"), TENANT_SCHEMA]),
+            Access::Writer => options.options([("role", "geomcp_writer"), TENANT_SCHEMA]),
+        };
+        let pool = managed::Pool::builder(Connector { options })
+            .max_size(settings.pool_size)
+            // The connection used last is the likeliest to be warm and set to the same tenant.
+            .queue_mode(QueueMode::Lifo)
+            .runtime(deadpool::Runtime::Tokio1)
+            .wait_timeout(Some(WAIT_TIMEOUT))
+            .create_timeout(Some(CONNECT_TIMEOUT))
+            .recycle_timeout(Some(CONNECT_TIMEOUT))
+            .build()
+            .map_err(sqlx::Error::config)?;
+        Ok(Self { pool })
+    }
+
+    pub fn tenant(&self, name: &str) -> TenantDb {
+        TenantDb::new(self.clone(), name)
+    }
+
+    /// Runs `work` with no tenant set, where the tenant views are empty.
+    pub async fn run<T, E: From<Error>>(
+        &self,
+        work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.run_as("", Planning::EachTime, work).await
+    }
+
+    pub(crate) async fn run_as<T, E: From<Error>>(
+        &self,
+        tenant: &str,
+        planning: Planning,
+        work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let mut lease = Lease(Some(self.acquire().await?));
+        let session = lease.0.as_mut().expect("a lease is full until it ends");
+        session.scope_to(tenant, planning).await.map_err(Error::from)?;
+        let output = work(&mut session.connection).await?;
+        drop(lease.0.take());
+        Ok(output)
+    }
+
+    async fn acquire(&self) -> Result<Object<Connector>, Error> {
+        self.pool.get().await.map_err(|error| match error {
+            PoolError::Timeout(TimeoutType::Wait) => Error::Busy,
+            PoolError::Backend(error) => Error::Unavailable(error),
+            other => Error::Unavailable(io::Error::other(other.to_string()).into()),
+        })
+    }
+}
+
+const TENANT_SCHEMA: (&str, &str) = ("search_path", "tenant");
+
+/// Closes its connection unless the work on it succeeded. That stops the SQL of a cancelled call,
+/// and keeps a broken or half-used connection out of the pool.
+struct Lease(Option<Object<Connector>>);
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        drop(self.0.take().map(Object::take));
+    }
+}
+
+struct Session {
+    connection: PgConnection,
+    scope: Option<(String, Planning)>,
+}
+
+impl Session {
+    async fn scope_to(&mut self, tenant: &str, planning: Planning) -> Result<(), sqlx::Error> {
+        if self.scope.as_ref().is_some_and(|scope| scope.0 == tenant && scope.1 == planning) {
+            return Ok(());
+        }
+        let (plan_cache_mode, unordered_scans) = match planning {
+            Planning::Once => ("force_generic_plan", "off"),
+            Planning::EachTime => ("force_custom_plan", "on"),
+        };
+        sqlx::query(
+            "SELECT set_config('geomcp.tenant', $1, false), set_config('plan_cache_mode', $2, false),
+                    set_config('enable_seqscan', $3, false), set_config('enable_bitmapscan', $3, false)",
+        )
+        .bind(tenant)
+        .bind(plan_cache_mode)
+        .bind(unordered_scans)
+        .execute(&mut self.connection)
+        .await?;
+        self.scope = Some((tenant.to_owned(), planning));
+        Ok(())
+    }
+}
+
+struct Connector {
+    options: PgConnectOptions,
+}
+
+impl managed::Manager for Connector {
+    type Type = Session;
+    type Error = sqlx::Error;
+
+    async fn create(&self) -> Result<Session, sqlx::Error> {
+        Ok(Session { connection: self.options.connect().await?, scope: None })
+    }
+
+    async fn recycle(
+        &self,
+        session: &mut Session,
+        metrics: &Metrics,
+    ) -> Result<(), RecycleError<sqlx::Error>> {
+        if metrics.last_used() > PING_AFTER {
+            session.connection.ping().await?;
+        }
+        Ok(())
+    }
+}

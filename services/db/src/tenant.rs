@@ -1,0 +1,42 @@
+use std::sync::Arc;
+
+use sqlx::PgConnection;
+
+use crate::{Db, Error};
+
+/// How Postgres plans the statements of one piece of work.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Planning {
+    /// One cached plan on plain index scans, for statements whose best plan never depends on
+    /// their arguments. Planning would cost more than running them.
+    Once,
+    /// A fresh plan from the arguments and the table's statistics.
+    EachTime,
+}
+
+/// The database as one tenant sees it: unqualified table names are views of its rows alone.
+#[derive(Clone)]
+pub struct TenantDb {
+    db: Db,
+    name: Arc<str>,
+}
+
+impl TenantDb {
+    pub(crate) fn new(db: Db, name: &str) -> Self {
+        Self { db, name: name.into() }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Runs `work` on one connection. Dropping the future stops its SQL. An `Err` closes the
+    /// connection, so return an expected outcome, such as "not found", inside `Ok`.
+    pub async fn run<T, E: From<Error>>(
+        &self,
+        planning: Planning,
+        work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
+    ) -> Result<T, E> {
+        self.db.run_as(&self.name, planning, work).await
+    }
+}

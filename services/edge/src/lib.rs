@@ -1,0 +1,1 @@
+//! The role that speaks MCP to clients.

@@ -1,0 +1,1 @@
+//! A clustered, multi-tenant MCP service for geographic events.

@@ -1,0 +1,1 @@
+//! The role that turns files and streams into GEO events.

@@ -1,0 +1,1 @@
+//! A calculator: the worked example of state in a session.
