@@ -1,22 +1,38 @@
-CREATE EXTENSION IF NOT EXISTS unaccent;
+CREATE EXTENSION IF NOT EXISTS unaccent SCHEMA public;
 
 -- The words of a text, without case or accents. Stored words and queries both come from here.
+-- These run for every row written; as SQL functions they would start an executor each time.
 CREATE FUNCTION tenant.words(body text) RETURNS text[]
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN array_remove(
-        string_to_array(
-            regexp_replace(lower(unaccent('unaccent', body)), '[^[:alnum:]]+', ' ', 'g'), ' '),
-        '');
+    LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+BEGIN
+    IF octet_length(body) <> length(body) THEN
+        body := regexp_replace(normalize(body, NFC), '[\u0300-\u036f\u02bb\u02bc]', '', 'g');
+        body := regexp_replace(body, '[\u0080-\u00bf\u2000-\u2bff\u3000-\u303f]', ' ', 'g');
+        body := lower(public.unaccent('public.unaccent', body) COLLATE "default");
+    END IF;
+    -- A tsvector holds no word of 2 kB, and no query is long enough to name one.
+    IF octet_length(body) > 2000 THEN
+        body := regexp_replace(body COLLATE "C", '[^\x01-/:-@[-`{-\x7f]{255,}', ' ', 'g');
+    END IF;
+    RETURN array_remove(regexp_split_to_array(lower(body COLLATE "C"), '[\x01-/:-@[-`{-\x7f]+'), '');
+END $$;
 
 -- The cast to jsonb also refuses JSON that would make a later query raise, such as \u0000.
 CREATE FUNCTION tenant.event_words(title text, payload json) RETURNS tsvector
+    LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+DECLARE
+    strings text := jsonb_path_query_array(payload::jsonb, 'strict $.** ? (@.type() == "string")');
+BEGIN
+    IF strpos(strings, '\') > 0 THEN
+        strings := regexp_replace(strings, '\\(u....|.)', ' ', 'g');
+    END IF;
+    RETURN array_to_tsvector(tenant.words(coalesce(title, '') || strings));
+END $$;
+
+-- Matches the events that hold every word of a text. Words have no quotes or backslashes in them.
+CREATE FUNCTION tenant.all_words(body text) RETURNS tsquery
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN array_to_tsvector(ARRAY(
-        SELECT left(word, 100)
-        FROM unnest(tenant.words(concat_ws(' ', title, (
-            SELECT string_agg(string #>> '{}', ' ')
-            FROM jsonb_path_query(payload::jsonb, 'strict $.** ? (@.type() == "string")') AS string
-        )))) AS word));
+    RETURN ('''' || nullif(array_to_string(tenant.words(body), ''' & '''), '') || '''')::tsquery;
 
 -- The five-degree square that holds a point, numbered row by row from the south-west.
 CREATE FUNCTION tenant.cell(lat float8, lon float8) RETURNS smallint
@@ -58,6 +74,9 @@ CREATE TABLE geo_events (
 );
 CREATE INDEX geo_events_by_time ON geo_events (tenant, occurred_at, id);
 CREATE INDEX geo_events_by_region ON geo_events (tenant, region, occurred_at, id);
+CREATE INDEX geo_events_by_source ON geo_events (tenant, source, occurred_at);
+CREATE INDEX geo_events_by_type ON geo_events (event_type, tenant);
+CREATE INDEX geo_events_by_end ON geo_events (tenant, ends_at) WHERE ends_at IS NOT NULL;
 CREATE INDEX geo_events_by_cell ON geo_events (tenant, cell, occurred_at, id, lat, lon)
     WHERE cell IS NOT NULL;
 CREATE INDEX geo_events_by_writer ON geo_events (tenant, written_by, id);
