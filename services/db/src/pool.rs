@@ -4,7 +4,10 @@
 use std::{io, time::Duration};
 
 use deadpool::managed::{self, Metrics, Object, PoolError, QueueMode, RecycleError, TimeoutType};
-use sqlx::{ConnectOptions, Connection, PgConnection, postgres::PgConnectOptions};
+use sqlx::{
+    ConnectOptions, Connection, PgConnection,
+    postgres::{PgConnectOptions, PgListener, PgPoolOptions},
+};
 
 use crate::{Error, Planning, Settings, TenantDb};
 
@@ -72,6 +75,15 @@ impl Db {
         work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
     ) -> Result<T, E> {
         self.run_as("", Planning::EachTime, work).await
+    }
+
+    /// Opens a connection outside the pool that listens on a channel.
+    pub async fn listen(&self, channel: &str) -> Result<PgListener, Error> {
+        let options = self.pool.manager().options.clone();
+        let pool = PgPoolOptions::new().max_connections(1).acquire_timeout(CONNECT_TIMEOUT);
+        let mut listener = PgListener::connect_with(&pool.connect_lazy_with(options)).await?;
+        listener.listen(channel).await?;
+        Ok(listener)
     }
 
     pub(crate) async fn run_as<T, E: From<Error>>(

@@ -2,6 +2,7 @@
 //! instead of failing its batch.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::region::Region;
@@ -14,7 +15,18 @@ pub const MAX_URL_BYTES: usize = 2048;
 pub const MAX_PAYLOAD_BYTES: usize = 128 * 1024;
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, sqlx::Type,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    sqlx::Type,
 )]
 #[serde(rename_all = "lowercase")]
 #[sqlx(type_name = "public.severity", rename_all = "lowercase")]

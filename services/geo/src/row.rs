@@ -1,0 +1,92 @@
+//! An event as read, borrowed from its row.
+
+use sqlx::{Row, postgres::PgRow};
+use uuid::Uuid;
+
+use crate::{
+    Result,
+    event::{Point, Severity},
+    time::Time,
+};
+
+/// What [`Event::read`] expects. The enum is cast because sqlx would look its type up first.
+pub(crate) const COLUMNS: &str = "id, occurred_at, severity::text, source, event_type, payload, \
+                                  region, external_id, ends_at, lat, lon, title, url";
+/// The index of a column that follows [`COLUMNS`].
+pub(crate) const EXTRA_COLUMN: usize = 13;
+
+pub struct Event<'a> {
+    pub id: Uuid,
+    pub occurred_at: Time,
+    pub severity: Severity,
+    pub source: &'a str,
+    pub event_type: &'a str,
+    /// A JSON object as its writer spelt it, line breaks included.
+    pub payload: &'a str,
+    pub region: Option<&'a str>,
+    pub external_id: Option<&'a str>,
+    pub ends_at: Option<Time>,
+    pub point: Option<Point>,
+    pub title: Option<&'a str>,
+    pub url: Option<&'a str>,
+}
+
+impl<'a> Event<'a> {
+    pub fn read(row: &'a PgRow) -> Result<Self> {
+        let (lat, lon): (Option<f64>, Option<f64>) =
+            (row.try_get_unchecked(9)?, row.try_get_unchecked(10)?);
+        let is_filled = |text: &&str| !text.trim().is_empty();
+        Ok(Self {
+            id: row.try_get_unchecked(0)?,
+            occurred_at: row.try_get_unchecked(1)?,
+            severity: match row.try_get_unchecked(2)? {
+                "critical" => Severity::Critical,
+                "warning" => Severity::Warning,
+                _ => Severity::Info,
+            },
+            source: row.try_get_unchecked(3)?,
+            event_type: row.try_get_unchecked(4)?,
+            payload: row.try_get_unchecked(5)?,
+            region: row.try_get_unchecked(6)?,
+            external_id: row.try_get_unchecked(7)?,
+            ends_at: row.try_get_unchecked(8)?,
+            point: lat.zip(lon).map(|(lat, lon)| Point { lat, lon }),
+            title: row.try_get_unchecked::<Option<_>, _>(11)?.filter(is_filled),
+            url: row.try_get_unchecked::<Option<_>, _>(12)?.filter(is_filled),
+        })
+    }
+}
+
+/// Where the events of one page go as they arrive.
+pub trait Sink: Send {
+    /// Takes the event unless the page is full. An empty page takes any event.
+    fn push(&mut self, event: &Event) -> bool;
+    fn clear(&mut self);
+}
+
+/// Fills a sink from a statement that asks for one row more than `limit`.
+pub(crate) struct Filling<'a> {
+    sink: &'a mut dyn Sink,
+    limit: usize,
+    pub taken: usize,
+    pub last: Option<PgRow>,
+    /// Whether a row was left for the next page.
+    pub has_more: bool,
+}
+
+impl<'a> Filling<'a> {
+    pub fn new(sink: &'a mut dyn Sink, limit: usize) -> Self {
+        sink.clear();
+        Self { sink, limit, taken: 0, last: None, has_more: false }
+    }
+
+    pub fn offer(&mut self, row: PgRow) -> Result<()> {
+        self.has_more =
+            self.has_more || self.taken == self.limit || !self.sink.push(&Event::read(&row)?);
+        if !self.has_more {
+            self.taken += 1;
+            self.last = Some(row);
+        }
+        Ok(())
+    }
+}

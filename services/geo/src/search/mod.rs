@@ -1,0 +1,124 @@
+//! Pages of events.
+//!
+//! Postgres cannot tell a rare word or an empty sea from a common word or a busy coast, and its
+//! wrong guess reads the whole table. So a search first tries routes whose cost is bounded, and
+//! keeps the first page that comes out full.
+
+mod order;
+mod route;
+
+use geomcp_db::TenantDb;
+use sqlx::Row;
+
+pub use self::order::{Order, Position};
+use self::route::Route;
+use crate::{
+    Result,
+    event::Severity,
+    filter::{Circle, Filter},
+    row::{EXTRA_COLUMN, Event, Filling, Sink},
+};
+
+/// Up to this many cells are read one by one without trying a walk first.
+const FEW_CELLS: usize = 40;
+const FIRST_WALK: usize = 4000;
+/// A second walk needs this many matches from the first, to estimate its length from.
+const TELLING_MATCHES: usize = 3;
+const NEARBY_KM: [f64; 3] = [30.0, 150.0, 750.0];
+
+pub struct Search<'a> {
+    pub filter: &'a Filter,
+    pub order: &'a Order,
+    pub after: Option<&'a Position>,
+    pub limit: usize,
+}
+
+pub struct Page {
+    pub events: usize,
+    /// Where the next page starts, if there is one.
+    pub next: Option<Position>,
+}
+
+impl Search<'_> {
+    pub async fn run(&self, db: &TenantDb, sink: &mut dyn Sink) -> Result<Page> {
+        if let Some(page) = self.try_critical_only(db, sink).await? {
+            return Ok(page);
+        }
+        if !self.order.is_by_time() {
+            for leading in self.leading_filters() {
+                let page = self.take(Route::Planned, &leading, db, sink).await?;
+                if page.next.is_some() {
+                    return Ok(page);
+                }
+            }
+            return self.take(Route::Planned, self.filter, db, sink).await;
+        }
+        let cells = self.filter.cells();
+        let sure_route = match (&self.filter.query, &cells) {
+            (Some(_), _) => Route::Gather,
+            (None, Some(cells)) => Route::Cells(cells),
+            (None, None) => return self.take(Route::Planned, self.filter, db, sink).await,
+        };
+        if !matches!(sure_route, Route::Cells(cells) if cells.len() <= FEW_CELLS) {
+            let mut page = self.take(Route::Walk(FIRST_WALK), self.filter, db, sink).await?;
+            if page.next.is_none() && page.events >= TELLING_MATCHES {
+                let length = 2 * FIRST_WALK * (self.limit + 1) / page.events;
+                page = self.take(Route::Walk(length), self.filter, db, sink).await?;
+            }
+            if page.next.is_some() {
+                return Ok(page);
+            }
+        }
+        self.take(sure_route, self.filter, db, sink).await
+    }
+
+    /// The critical events, newest first, begin the order by severity, and an index finds them.
+    async fn try_critical_only(&self, db: &TenantDb, sink: &mut dyn Sink) -> Result<Option<Page>> {
+        let key = Some(Severity::Critical.as_str().to_owned());
+        if *self.order != Order::Severity || self.after.is_some_and(|after| after.2 != key) {
+            return Ok(None);
+        }
+        let mut filter = self.filter.clone();
+        filter.min_severity = Severity::Critical;
+        let newest = Search { filter: &filter, order: &Order::Newest, ..*self };
+        let Page { events, next } = Box::pin(newest.run(db, sink)).await?;
+        Ok(next.map(|Position(time, id, _)| Page { events, next: Some(Position(time, id, key)) }))
+    }
+
+    /// Narrower filters whose matches come before all others in the order.
+    fn leading_filters(&self) -> Vec<Filter> {
+        match (self.order, self.filter.circle) {
+            (Order::Distance(_), Some(circle)) => NEARBY_KM
+                .into_iter()
+                .filter(|radius_km| *radius_km < circle.radius_km)
+                .map(|radius_km| {
+                    let mut nearby = self.filter.clone();
+                    nearby.circle = Some(Circle { radius_km, ..circle });
+                    nearby
+                })
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    async fn take(
+        &self,
+        route: Route<'_>,
+        filter: &Filter,
+        db: &TenantDb,
+        sink: &mut dyn Sink,
+    ) -> Result<Page> {
+        let statement = route.statement(filter, self.order, self.after, self.limit + 1);
+        let mut filling = Filling::new(sink, self.limit);
+        statement.for_each(db, &mut |row| filling.offer(row)).await?;
+        let next = match filling.last.filter(|_| filling.has_more) {
+            None => None,
+            Some(row) => {
+                let last = Event::read(&row)?;
+                let key = if self.order.is_by_time() { None } else { row.try_get(EXTRA_COLUMN)? };
+                Some(Position(last.occurred_at.micros(), last.id, key))
+            }
+        };
+        Ok(Page { events: filling.taken, next })
+    }
+}
