@@ -60,7 +60,7 @@ pub async fn dashboard(db: &TenantDb, filter: &Filter) -> Result<Dashboard> {
                     sum(warning::float8)::int8 AS warning, sum(critical::float8)::int8 AS critical,
                     NULL::timestamptz AS latest
              FROM {} AS counts GROUP BY {key}",
-            Cover::new(split, [span]).sql(&labels, &mut binds),
+            Cover::around(split, span).sql(&labels, &mut binds),
         )
     };
     let by_region = Split { by_region: true, by_type: false };

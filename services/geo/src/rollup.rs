@@ -4,6 +4,7 @@
 use jiff::{ToSpan, tz::TimeZone};
 
 use crate::{
+    event::Severity,
     sql::Binds,
     time::{HOUR, Span, Time},
 };
@@ -43,6 +44,13 @@ impl Grain {
             Self::QuarterHour => self.floor(time).plus(HOUR / 4),
         }
     }
+
+    /// The boundary with the least data between it and `time`. The future has next to none.
+    fn nearest(self, time: Time, now: Time) -> Time {
+        let (floor, ceil) = (self.floor(time), self.ceil(time));
+        let ahead = ceil.min(now).micros() - time.micros();
+        if ahead < time.micros() - floor.micros() { ceil } else { floor }
+    }
 }
 
 fn month_start(time: Time, months_on: i32) -> Time {
@@ -75,36 +83,67 @@ impl Split {
 /// Rollup rows and events that together count each event of some spans once.
 pub struct Cover {
     split: Split,
-    /// In order of time. Those with no grain are read from the events.
-    pieces: Vec<(Option<Grain>, Span)>,
+    pieces: Vec<Piece>,
+}
+
+struct Piece {
+    /// None reads the events themselves.
+    grain: Option<Grain>,
+    span: Span,
+    /// 1 to add its counts, -1 to take them away.
+    sign: i64,
 }
 
 impl Cover {
-    /// No rollup row reaches across two of the spans, so its start tells which one it is in.
-    pub fn new(split: Split, spans: impl IntoIterator<Item = Span>) -> Self {
+    /// Covers each span from inside, so the time of a row tells which span it counts towards.
+    pub fn within(split: Split, spans: impl IntoIterator<Item = Span>) -> Self {
         let mut cover = Self { split, pieces: Vec::new() };
-        spans.into_iter().for_each(|span| cover.add(span, split.grains()));
+        spans.into_iter().for_each(|span| cover.add_within(span, split.grains()));
         cover
     }
 
-    fn add(&mut self, span: Span, grains: &[Grain]) {
-        if span.is_empty() {
-            return;
-        }
-        let Some((&grain, finer)) = grains.split_first() else { return self.push(None, span) };
-        let whole = Span { start: grain.ceil(span.start), end: grain.floor(span.end) };
-        if whole.is_empty() {
-            return self.add(span, finer);
-        }
-        self.add(Span { end: whole.start, ..span }, finer);
-        self.push(Some(grain), whole);
-        self.add(Span { start: whole.end, ..span }, finer);
+    /// Covers a span with about a third as many rows, by taking 23 hours as a day less an hour.
+    /// Only sums mean anything.
+    pub fn around(split: Split, span: Span) -> Self {
+        let mut cover = Self { split, pieces: Vec::new() };
+        cover.add_around(span.start, span.end, split.grains(), Time::now());
+        cover
     }
 
-    fn push(&mut self, grain: Option<Grain>, span: Span) {
+    fn add_within(&mut self, span: Span, grains: &[Grain]) {
+        let Some((&grain, finer)) = grains.split_first().filter(|_| !span.is_empty()) else {
+            return self.push(None, span.start, span.end);
+        };
+        let whole = Span { start: grain.ceil(span.start), end: grain.floor(span.end) };
+        if whole.is_empty() {
+            return self.add_within(span, finer);
+        }
+        self.add_within(Span { end: whole.start, ..span }, finer);
+        self.push(Some(grain), whole.start, whole.end);
+        self.add_within(Span { start: whole.end, ..span }, finer);
+    }
+
+    fn add_around(&mut self, from: Time, to: Time, grains: &[Grain], now: Time) {
+        let Some((&grain, finer)) = grains.split_first() else { return self.push(None, from, to) };
+        let (start, end) = (grain.nearest(from, now), grain.nearest(to, now));
+        if start == end {
+            return self.add_around(from, to, finer, now);
+        }
+        self.add_around(from, start, finer, now);
+        self.push(Some(grain), start, end);
+        self.add_around(end, to, finer, now);
+    }
+
+    /// Going backwards subtracts.
+    fn push(&mut self, grain: Option<Grain>, from: Time, to: Time) {
+        let span = Span { start: from.min(to), end: from.max(to) };
+        let sign = if from < to { 1 } else { -1 };
         match self.pieces.last_mut() {
-            Some((same, last)) if *same == grain && last.end == span.start => last.end = span.end,
-            _ => self.pieces.push((grain, span)),
+            _ if span.is_empty() => {}
+            Some(last) if (last.grain, last.sign, last.span.end) == (grain, sign, span.start) => {
+                last.span.end = span.end;
+            }
+            _ => self.pieces.push(Piece { grain, span, sign }),
         }
     }
 
@@ -116,34 +155,36 @@ impl Cover {
 
     // `OFFSET 0` makes each piece one index range scan, whatever the statistics say.
     fn rollups(&self, labels: &str, binds: &mut Binds) -> String {
-        let layers = self.pieces.iter().filter_map(|(grain, _)| Some(self.split.layer((*grain)?)));
+        let layers = self.pieces.iter().filter_map(|piece| Some(self.split.layer(piece.grain?)));
         let layers = binds.add(layers.collect::<Vec<_>>());
         format!(
-            "SELECT counts.* FROM unnest({layers}, {}) AS piece (layer, start, stop), LATERAL (
+            "SELECT counts.* FROM unnest({layers}, {}) AS piece (layer, start, stop, sign), LATERAL (
                 SELECT starts_at AS occurred_at, source, nullif(region, '') AS region, event_type,
-                       info, warning, critical
+                       sign * info AS info, sign * warning AS warning, sign * critical AS critical
                 FROM geo_rollups
                 WHERE layer = piece.layer AND starts_at >= start AND starts_at < stop AND {labels}
                 OFFSET 0) AS counts",
-            self.bounds(true, binds),
+            self.columns(true, binds),
         )
     }
 
     fn ends(&self, labels: &str, binds: &mut Binds) -> String {
+        let [info, warning, critical] = Severity::ALL.map(|severity| {
+            format!("CASE severity WHEN '{}' THEN sign ELSE 0 END", severity.as_str())
+        });
         format!(
-            "SELECT events.* FROM unnest({}) AS piece (start, stop), LATERAL (
-                SELECT occurred_at, source, region, event_type, (severity = 'info')::int::int8,
-                       (severity = 'warning')::int::int8, (severity = 'critical')::int::int8
+            "SELECT events.* FROM unnest({}) AS piece (start, stop, sign), LATERAL (
+                SELECT occurred_at, source, region, event_type, {info}, {warning}, {critical}
                 FROM geo_events WHERE occurred_at >= start AND occurred_at < stop AND {labels}
                 OFFSET 0) AS events",
-            self.bounds(false, binds),
+            self.columns(false, binds),
         )
     }
 
-    fn bounds(&self, of_rollups: bool, binds: &mut Binds) -> String {
-        let pieces = self.pieces.iter().filter(|(grain, _)| grain.is_some() == of_rollups);
-        let (starts, ends): (Vec<_>, Vec<_>) =
-            pieces.map(|(_, span)| (span.start, span.end)).unzip();
-        format!("{}, {}", binds.add(starts), binds.add(ends))
+    fn columns(&self, of_rollups: bool, binds: &mut Binds) -> String {
+        let pieces = self.pieces.iter().filter(|piece| piece.grain.is_some() == of_rollups);
+        let (starts, ends, signs): (Vec<_>, Vec<_>, Vec<_>) =
+            pieces.map(|piece| (piece.span.start, piece.span.end, piece.sign)).collect();
+        format!("{}, {}, {}", binds.add(starts), binds.add(ends), binds.add(signs))
     }
 }

@@ -36,6 +36,8 @@ pub struct Aggregate {
     /// Whether time buckets too come largest first, rather than in order and filled in.
     pub ranks_times: bool,
     pub limit: usize,
+    /// A series with no end runs to its last match, or to this time if that is later.
+    pub runs_until: Time,
 }
 
 #[derive(Default)]
@@ -117,7 +119,7 @@ impl Aggregate {
             binds.into_statement(Planning::EachTime, text).one(db).await?;
         Ok(first.zip(last).map(|(first, last)| Span {
             start: if start > Time::MIN { start } else { first },
-            end: if end < Time::MAX { end } else { last.plus(1) },
+            end: if end < Time::MAX { end } else { last.max(self.runs_until).plus(1) },
         }))
     }
 

@@ -115,7 +115,7 @@ impl Aggregate {
         };
         let cut = |span, shift| buckets.map_or(vec![span], |buckets| buckets.cut(span, shift));
         let previous = if self.compare { cut(span.previous(), -span.length()) } else { Vec::new() };
-        let cover = Cover::new(split, previous.into_iter().chain(cut(span, 0)));
+        let cover = Cover::within(split, previous.into_iter().chain(cut(span, 0)));
         let counts = cover.sql(&all_of(self.filter.labels(binds)), binds);
 
         let wanted =

@@ -74,13 +74,13 @@ impl Filter {
     pub(crate) fn area(&self, binds: &mut Binds) -> Vec<String> {
         /// Planning takes longer with each cell, and a large area is as well scanned.
         const MAX_CELLS: usize = 400;
-        let cells = self.cells().filter(|cells| cells.len() <= MAX_CELLS);
+        let cells = self.bounds().map(BoundingBox::cells).filter(|cells| cells.len() <= MAX_CELLS);
         cells.map(|cells| format!("cell = ANY({})", binds.add(cells))).into_iter().collect()
     }
 
-    /// The index cells that can hold matches, if it is spatial.
-    pub(crate) fn cells(&self) -> Option<Vec<i16>> {
-        self.boxes().map(BoundingBox::cells).min_by_key(Vec::len)
+    /// A box that holds every match, if it is spatial.
+    pub(crate) fn bounds(&self) -> Option<BoundingBox> {
+        self.boxes().min_by_key(|bbox| bbox.cells().len())
     }
 
     fn boxes(&self) -> impl Iterator<Item = BoundingBox> {

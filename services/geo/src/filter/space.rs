@@ -113,9 +113,18 @@ impl BoundingBox {
         format!("{latitudes} AND ({})", longitudes.join(" OR "))
     }
 
+    pub(crate) fn height(self) -> f64 {
+        self.north - self.south
+    }
+
+    pub(crate) fn middle_cell(self) -> i16 {
+        let turn = if self.west > self.east { 180.0 } else { 0.0 };
+        let lon = ((self.west + self.east) / 2.0 + turn + 180.0).rem_euclid(360.0);
+        step((self.south + self.north) / 2.0 + 90.0) * CELLS_IN_A_ROW + step(lon)
+    }
+
     /// The index cells that it touches, in order.
     pub(crate) fn cells(self) -> Vec<i16> {
-        let step = |degrees: f64| (degrees / CELL_DEGREES).floor() as i16;
         let mut cells = Vec::new();
         for row in step(self.south + 90.0)..=step(self.north + 90.0) {
             for range in self.longitudes() {
@@ -127,6 +136,10 @@ impl BoundingBox {
         cells.dedup();
         cells
     }
+}
+
+fn step(degrees: f64) -> i16 {
+    (degrees / CELL_DEGREES).floor() as i16
 }
 
 fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {

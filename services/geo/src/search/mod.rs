@@ -11,16 +11,19 @@ use geomcp_db::TenantDb;
 use sqlx::Row;
 
 pub use self::order::{Order, Position};
-use self::route::Route;
+use self::route::{Route, is_crowded};
 use crate::{
     Result,
     event::Severity,
-    filter::{Circle, Filter},
+    filter::{BoundingBox, Circle, Filter},
     row::{EXTRA_COLUMN, Event, Filling, Sink},
 };
 
 /// Up to this many cells are read one by one without trying a walk first.
 const FEW_CELLS: usize = 40;
+/// In a box this low, with this few events, reading them all beats looking for the newest.
+const STRIP_DEGREES: f64 = 1.0;
+const STRIP_EVENTS: i64 = 2000;
 const FIRST_WALK: usize = 4000;
 /// A second walk needs this many matches from the first, to estimate its length from.
 const TELLING_MATCHES: usize = 3;
@@ -53,13 +56,14 @@ impl Search<'_> {
             }
             return self.take(Route::Planned, self.filter, db, sink).await;
         }
-        let cells = self.filter.cells();
-        let sure_route = match (&self.filter.query, &cells) {
-            (Some(_), _) => Route::Gather,
-            (None, Some(cells)) => Route::Cells(cells),
-            (None, None) => return self.take(Route::Planned, self.filter, db, sink).await,
+        let (sure_route, walks_first) = match (&self.filter.query, self.filter.bounds()) {
+            (Some(_), _) => (Route::Gather, true),
+            (None, Some(bbox)) if bbox.cells().len() > FEW_CELLS => (Route::Cells(bbox), true),
+            (None, Some(bbox)) if is_sparse_strip(db, bbox).await? => (Route::Strips(bbox), false),
+            (None, Some(bbox)) => (Route::Cells(bbox), false),
+            (None, None) => (Route::Planned, false),
         };
-        if !matches!(sure_route, Route::Cells(cells) if cells.len() <= FEW_CELLS) {
+        if walks_first {
             let mut page = self.take(Route::Walk(FIRST_WALK), self.filter, db, sink).await?;
             if page.next.is_none() && page.events >= TELLING_MATCHES {
                 let length = 2 * FIRST_WALK * (self.limit + 1) / page.events;
@@ -103,7 +107,7 @@ impl Search<'_> {
 
     async fn take(
         &self,
-        route: Route<'_>,
+        route: Route,
         filter: &Filter,
         db: &TenantDb,
         sink: &mut dyn Sink,
@@ -121,4 +125,9 @@ impl Search<'_> {
         };
         Ok(Page { events: filling.taken, next })
     }
+}
+
+async fn is_sparse_strip(db: &TenantDb, bbox: BoundingBox) -> Result<bool> {
+    Ok(bbox.height() <= STRIP_DEGREES
+        && !is_crowded(bbox, STRIP_EVENTS).one::<(bool,)>(db).await?.0)
 }

@@ -184,6 +184,9 @@ impl Arguments {
             },
         };
         let ranks_times = self.sort == Some(Sort::Value);
+        // "The last week, by day" should show that today is quiet.
+        let is_recent = self.filter.from.is_some_and(|from| from.to_lowercase().contains("now"));
+        let runs_until = if is_recent { now } else { Time::MIN };
         let mut query = Aggregate {
             filter,
             dimensions,
@@ -193,6 +196,7 @@ impl Arguments {
             compare,
             ranks_times,
             limit: 0,
+            runs_until,
         };
         query.limit =
             self.limit.unwrap_or(if query.is_series() { MAX_GROUPS } else { DEFAULT_GROUPS });
