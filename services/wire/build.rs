@@ -1,5 +1,6 @@
 const PROTO_ROOT: &str = "../../proto";
-const FILES: [&str; 1] = ["geomcp/control/v1/control.proto"];
+const FILES: &[&str] =
+    &["geomcp/bus/v1/call.proto", "geomcp/bus/v1/stored.proto", "geomcp/control/v1/control.proto"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={PROTO_ROOT}");

@@ -1,1 +1,52 @@
 //! Everything NATS: subjects, lanes, the event log, sessions and the catalog.
+
+mod catalog;
+mod changes;
+mod connect;
+mod edges;
+mod error;
+mod follower;
+mod legacy;
+mod log;
+mod queue;
+mod quick;
+mod sessions;
+mod state;
+mod store;
+mod subject;
+mod tail;
+mod tickets;
+
+use std::time::Duration;
+
+pub use changes::ChangeFeed;
+pub use connect::{Bus, Settings};
+pub use error::{Error, Result};
+pub use follower::{Follower, Position};
+pub use legacy::LegacyInbox;
+pub use log::{CallLog, Entry, MAX_RECORDS};
+pub use queue::{Delivery, HEARTBEAT, Queue};
+pub use quick::{QuickCalls, Replier};
+pub use sessions::{SessionWatch, Sessions};
+pub use subject::{CallId, random_token};
+pub use tickets::TICKET_LIFETIME;
+
+/// The time as the wire has it: milliseconds since the Unix epoch.
+pub fn now() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+/// The wire time that lies `duration` ahead.
+pub fn after(duration: Duration) -> i64 {
+    now() + duration.as_millis() as i64
+}
+
+/// What is left until a wire time.
+pub fn until(time: i64) -> Duration {
+    Duration::from_millis((time - now()).max(0) as u64)
+}
+
+/// A wire time in RFC 3339.
+pub fn format_time(time: i64) -> String {
+    jiff::Timestamp::from_millisecond(time).unwrap_or_default().to_string()
+}

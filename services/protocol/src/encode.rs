@@ -37,6 +37,10 @@ impl Members {
     }
 }
 
+pub fn array(items: &[Vec<u8>]) -> Vec<u8> {
+    [b"[", items.join(&b',').as_slice(), b"]"].concat()
+}
+
 /// A successful response of the ordinary kind.
 pub fn response(revision: Revision, id: &RequestId, result: Members) -> Vec<u8> {
     typed_response(revision, id, "complete", result)

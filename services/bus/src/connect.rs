@@ -1,0 +1,190 @@
+//! The connection, and the streams and buckets that it needs.
+
+use std::{
+    ops::Deref,
+    sync::{Arc, atomic::Ordering},
+    time::{Duration, Instant},
+};
+
+use async_nats::{
+    Client, ConnectOptions, ServerAddr,
+    jetstream::{
+        self, kv,
+        stream::{Config, DiscardPolicy, Republish, RetentionPolicy},
+    },
+};
+use jiff::SignedDuration;
+use serde::Deserialize;
+
+use crate::{
+    Error, Result, TICKET_LIFETIME,
+    sessions::stored_lifetime,
+    store::{Bucket, Store},
+    subject,
+};
+
+const LOG_STREAM: &str = "geomcp_log";
+const QUEUE_STREAM: &str = "geomcp_queue";
+const SESSIONS: &str = "geomcp_sessions";
+const STATE: &str = "geomcp_state";
+const TICKETS: &str = "geomcp_tickets";
+const CATALOG: &str = "geomcp_catalog";
+
+/// The size limit of the queue and of each bucket.
+const SIDE_STORE_BYTES: i64 = 256 << 20;
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
+/// Covers a NATS cluster that is starting alongside this process.
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub url: String,
+    pub replicas: Option<usize>,
+    pub log_retention: SignedDuration,
+    pub log_bytes: i64,
+    pub session_idle_timeout: SignedDuration,
+    pub calls_per_tenant: i64,
+}
+
+#[derive(Clone)]
+pub struct Bus(Arc<Connection>);
+
+pub struct Connection {
+    pub(crate) client: Client,
+    pub(crate) settings: Settings,
+    pub(crate) log: Store,
+    pub(crate) queue: Store,
+    pub(crate) sessions: Bucket,
+    pub(crate) state: Bucket,
+    pub(crate) tickets: Bucket,
+    pub(crate) catalog: Bucket,
+}
+
+impl Deref for Bus {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.0
+    }
+}
+
+impl Bus {
+    /// Connects, and makes or updates the streams and buckets. Afterwards it reconnects forever.
+    pub async fn connect(settings: &Settings) -> Result<Self, async_nats::Error> {
+        let servers = settings.url.split(',').map(|url| url.trim().parse::<ServerAddr>());
+        let servers = servers.collect::<Result<Vec<_>, _>>()?;
+        let started = Instant::now();
+        loop {
+            match Self::try_connect(&servers, settings).await {
+                Err(error) if started.elapsed() < START_TIMEOUT => {
+                    tracing::warn!(%error, "waiting for NATS");
+                    tokio::time::sleep(Duration::from_millis(500)).await;
+                }
+                result => return result,
+            }
+        }
+    }
+
+    async fn try_connect(
+        servers: &[ServerAddr],
+        settings: &Settings,
+    ) -> Result<Self, async_nats::Error> {
+        let mut options = ConnectOptions::new()
+            .name("geomcp")
+            .request_timeout(Some(REQUEST_TIMEOUT))
+            .connection_timeout(REQUEST_TIMEOUT)
+            .ping_interval(REQUEST_TIMEOUT)
+            .reconnect_delay_callback(|tries| Duration::from_millis(50 * tries.min(10) as u64))
+            .event_callback(async |event| tracing::info!(%event, "NATS"));
+        if let Some((user, password)) = servers.first().and_then(|s| s.username().zip(s.password()))
+        {
+            options = options.user_and_password(user.into(), password.into());
+        }
+        let client = options.connect(servers).await?;
+        let jetstream =
+            jetstream::ContextBuilder::new().timeout(REQUEST_TIMEOUT).build(client.clone());
+        let is_clustered = client.server_info().cluster.is_some();
+        let replicas = settings.replicas.unwrap_or(if is_clustered { 3 } else { 1 });
+        provision(&jetstream, settings, replicas).await?;
+        Ok(Self(Arc::new(Connection {
+            client,
+            settings: settings.clone(),
+            log: Store::open(&jetstream, LOG_STREAM).await?,
+            queue: Store::open(&jetstream, QUEUE_STREAM).await?,
+            sessions: Bucket::open(&jetstream, SESSIONS).await?,
+            state: Bucket::open(&jetstream, STATE).await?,
+            tickets: Bucket::open(&jetstream, TICKETS).await?,
+            catalog: Bucket::open(&jetstream, CATALOG).await?,
+        })))
+    }
+
+    pub fn log_retention(&self) -> Duration {
+        self.settings.log_retention.unsigned_abs()
+    }
+
+    /// Grows with each reconnection, across which core NATS messages may have been missed.
+    pub(crate) fn epoch(&self) -> u64 {
+        self.client.statistics().connects.load(Ordering::Relaxed)
+    }
+
+    /// Writes out what was published so far, as a process must before it exits.
+    pub async fn flush(&self) -> Result<()> {
+        let flush = tokio::time::timeout(REQUEST_TIMEOUT, self.client.flush());
+        flush.await.map_err(Error::unavailable)?.map_err(Error::unavailable)
+    }
+}
+
+async fn provision(
+    jetstream: &jetstream::Context,
+    settings: &Settings,
+    replicas: usize,
+) -> Result<(), async_nats::Error> {
+    let retention = settings.log_retention.unsigned_abs();
+    let stream = |name: &str, subjects: &str, max_bytes| Config {
+        name: name.into(),
+        subjects: vec![format!("{subjects}.>")],
+        max_age: retention,
+        duplicate_window: retention.min(Duration::from_secs(30)),
+        max_bytes,
+        // When full, refuse: evicting would cut the start off streams that clients still need.
+        discard: DiscardPolicy::New,
+        num_replicas: replicas,
+        ..Config::default()
+    };
+    let log = Config {
+        allow_direct: true,
+        republish: Some(Republish {
+            source: format!("{}.>", subject::LOG),
+            destination: format!("{}.>", subject::LIVE),
+            headers_only: true,
+        }),
+        ..stream(LOG_STREAM, subject::LOG, settings.log_bytes)
+    };
+    // A tenant has one subject per toolset, and a call stays in the queue until it ends. So the
+    // limit per subject caps the tenant's calls across all edges.
+    let queue = Config {
+        retention: RetentionPolicy::WorkQueue,
+        max_messages_per_subject: settings.calls_per_tenant,
+        discard_new_per_subject: true,
+        ..stream(QUEUE_STREAM, subject::QUEUE, SIDE_STORE_BYTES)
+    };
+    jetstream.create_or_update_stream(log).await?;
+    jetstream.create_or_update_stream(queue).await?;
+
+    let idle = stored_lifetime(settings);
+    for (bucket, max_age) in
+        [(SESSIONS, idle), (STATE, idle), (TICKETS, TICKET_LIFETIME), (CATALOG, Duration::ZERO)]
+    {
+        let config = kv::Config {
+            bucket: bucket.into(),
+            history: 1,
+            max_age,
+            max_bytes: SIDE_STORE_BYTES,
+            num_replicas: replicas,
+            ..kv::Config::default()
+        };
+        jetstream.create_or_update_key_value(config).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,35 @@
+use std::fmt::Display;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure on the bus. Its text is safe to show a client.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// Holds the detail, for the log.
+    #[error("the message bus is unavailable; try again shortly")]
+    Unavailable(String),
+    #[error("the event log is full; try again later")]
+    Full,
+    #[error(
+        "too many of this tenant's calls are queued or running; try again when some have ended"
+    )]
+    TenantQueueFull,
+    #[error("the message is too large for the bus")]
+    TooLarge,
+    #[error("this stream is unknown or its events have expired; make the call again")]
+    Lost,
+}
+
+impl Error {
+    pub(crate) fn unavailable(detail: impl Display) -> Self {
+        tracing::debug!(%detail, "NATS is unavailable");
+        Self::Unavailable(detail.to_string())
+    }
+}
+
+impl From<prost::DecodeError> for Error {
+    fn from(error: prost::DecodeError) -> Self {
+        tracing::error!(%error, "unreadable message on the bus");
+        Self::Unavailable(error.to_string())
+    }
+}

@@ -1,0 +1,88 @@
+//! Follows a call's log without a gap or a repeat.
+
+use std::time::Duration;
+
+use geomcp_wire::bus::Outcome;
+
+use crate::{CallLog, Entry, Error, Result, now, tail::Tail};
+
+const POLL: Duration = Duration::from_secs(1);
+
+/// The last record that a reader has seen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    pub sequence: u64,
+    pub ordinal: u32,
+}
+
+pub struct Follower {
+    log: CallLog,
+    tail: Tail,
+    position: Position,
+    deadline: Option<i64>,
+}
+
+impl Follower {
+    pub(crate) async fn new(log: CallLog, position: Position) -> Result<Self> {
+        let tail = Tail::new(log.bus.clone(), log.subject.clone(), POLL).await?;
+        Ok(Self { log, tail, position, deadline: None })
+    }
+
+    /// Moves past an entry that the reader has by other means, such as having written it.
+    pub fn skip_to(&mut self, entry: &Entry) {
+        self.position = entry.position();
+        self.deadline = entry.record.state.as_ref().map(|state| state.deadline);
+    }
+
+    /// Waits for the next entry. Cancel-safe, as are `wait` and `read`, its two halves.
+    pub async fn next(&mut self) -> Result<Entry> {
+        loop {
+            self.wait().await;
+            if let Some(entry) = self.read().await? {
+                return Ok(entry);
+            }
+        }
+    }
+
+    pub async fn wait(&mut self) {
+        self.tail.wait(self.position.sequence).await;
+    }
+
+    /// The next entry, if it is there. This rides out an outage until the call's deadline, and
+    /// ends an overdue call, so that an outcome comes even if no worker does.
+    pub async fn read(&mut self) -> Result<Option<Entry>> {
+        let is_in_time = |deadline: Option<i64>| deadline.is_some_and(|time| now() < time);
+        let step = match self.tail.read(self.position.sequence).await {
+            Ok(Some(message)) => return self.accept(Entry::decode(message)?).map(Some),
+            Ok(None) if is_in_time(self.deadline) => Ok(()),
+            Ok(None) => self.enforce_deadline().await,
+            Err(error) => Err(error),
+        };
+        match step {
+            Err(Error::Unavailable(_)) if self.deadline.is_none() || is_in_time(self.deadline) => {
+                Ok(None)
+            }
+            step => step.map(|()| None),
+        }
+    }
+
+    fn accept(&mut self, entry: Entry) -> Result<Entry> {
+        // JetStream steps over evicted messages without a word.
+        if self.position.ordinal.checked_add(1) != Some(entry.record.ordinal) {
+            return Err(Error::Lost);
+        }
+        self.skip_to(&entry);
+        Ok(entry)
+    }
+
+    async fn enforce_deadline(&mut self) -> Result<()> {
+        let last = self.log.last().await?;
+        if last.outcome().is_some() && last.sequence <= self.position.sequence {
+            return Err(Error::Lost);
+        }
+        if now() >= *self.deadline.insert(last.state().deadline) {
+            self.log.conclude(Outcome::deadline_passed()).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,131 @@
+//! The HTTP+SSE transport of 2024-11-05. One edge holds the stream, and any edge takes the POSTs.
+
+use std::sync::Arc;
+
+use async_stream::stream;
+use axum::{
+    body::Bytes,
+    extract::{Query, Request as HttpRequest, State, rejection::QueryRejection},
+    http::{HeaderMap, StatusCode, Version},
+    response::Response,
+};
+use futures::StreamExt;
+use geomcp_protocol::{Body, Message, Request, Revision, RpcError};
+use geomcp_wire::bus::Session;
+use serde::Deserialize;
+
+use super::{origin, read_body, sse};
+use crate::{
+    Edge,
+    client::Client,
+    methods::{dispatch, inbound, listen, session},
+    refusal::{Refusal, Result},
+    reply::Reply,
+};
+
+pub async fn open(
+    State(edge): State<Arc<Edge>>,
+    version: Version,
+    headers: HeaderMap,
+) -> Result<Response> {
+    let principal = edge.auth.authenticate(&headers).await?;
+    let client = Client::without_session(principal, Revision::V2024_11_05);
+    let session = Session { is_legacy: true, ..session::blank_session(&client) };
+    let id = edge.sessions.create(client.tenant(), session).await?;
+    let held = HeldSession { edge: edge.clone(), tenant: client.tenant().into(), id: id.clone() };
+    let mut inbox = edge.bus.legacy_inbox(client.tenant(), &id).await?;
+    let client = Client::in_session(&edge, client.principal, &id).await?;
+    let mut notifications = listen::session_stream(&edge, client, id.clone(), None).await?;
+    // Clients resolve this against the stream's URL. Without a known prefix, a path that is
+    // relative to the stream's own keeps whatever prefix a proxy has stripped.
+    let path = match origin::path_prefix(&edge.settings, &headers) {
+        prefix if prefix.is_empty() => "messages".into(),
+        prefix => format!("{prefix}/messages"),
+    };
+    let frames = stream! {
+        let _held = held;
+        yield Bytes::from(format!("event: endpoint\ndata: {path}?sessionId={id}\n\n"));
+        loop {
+            let event = tokio::select! {
+                message = inbox.next() => message.map(|message| message.to_vec().into()),
+                notification = notifications.next() => notification,
+            };
+            let Some(event) = event else { break };
+            yield sse::frame(event);
+        }
+    };
+    Ok(sse::response(version, frames))
+}
+
+/// A legacy session ends with its stream.
+struct HeldSession {
+    edge: Arc<Edge>,
+    tenant: String,
+    id: String,
+}
+
+impl Drop for HeldSession {
+    fn drop(&mut self) {
+        let (edge, tenant, id) = (self.edge.clone(), self.tenant.clone(), self.id.clone());
+        self.edge.shutdown.tasks.spawn(async move { edge.sessions.delete(&tenant, &id).await });
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Endpoint {
+    session_id: String,
+}
+
+pub async fn receive(
+    State(edge): State<Arc<Edge>>,
+    endpoint: Result<Query<Endpoint>, QueryRejection>,
+    request: HttpRequest,
+) -> Result<StatusCode> {
+    let (head, body) = request.into_parts();
+    let principal = edge.auth.authenticate(&head.headers).await?;
+    let endpoint = endpoint.map_err(|_| RpcError::invalid_request("the URL needs a sessionId"))?;
+    let mut client = Client::in_session(&edge, principal, &endpoint.session_id).await?;
+    if !client.is_legacy() {
+        return Err(Refusal::unknown_session());
+    }
+    client.can_stream = true;
+    client.base_url = origin::base_url(&edge.settings, &head.uri, &head.headers);
+    let body = read_body(&edge, body).await?;
+    match Body::parse(&body)? {
+        Body::Single(Message::Request(_)) => {}
+        Body::Single(message) => {
+            return inbound::receive(&edge, &client, message).await.map(|()| StatusCode::ACCEPTED);
+        }
+        Body::Batch(_) => {
+            return Err(RpcError::invalid_request("/messages takes no batches").into());
+        }
+    }
+    // The reply outlives this request, so the task parses its own view of the body.
+    edge.shutdown.tasks.clone().spawn(async move {
+        if let Ok(Body::Single(Message::Request(request))) = Body::parse(&body) {
+            forward(&edge, &client, &endpoint.session_id, &request).await;
+        }
+    });
+    Ok(StatusCode::ACCEPTED)
+}
+
+async fn forward(edge: &Arc<Edge>, client: &Client, session_id: &str, request: &Request<'_>) {
+    let reply = async {
+        if request.method == "initialize" {
+            return Ok(Reply::Message(session::initialize(edge, client, request).await?.1));
+        }
+        dispatch(edge, client, request, request.params()?).await
+    };
+    let refused = |refusal: Refusal| Reply::Message(refusal.answering(&request.id).to_message());
+    let mut events = reply.await.unwrap_or_else(refused).into_events();
+    while let Some(event) = events.next().await {
+        let sent = edge.bus.send_legacy(client.tenant(), session_id, event.message.into()).await;
+        if let Err(error) = sent {
+            // The stream cannot resume. Ending it tells the client, where a gap would not.
+            tracing::info!(tenant = client.tenant(), ?error, "a legacy stream missed a message");
+            let _ = edge.sessions.delete(client.tenant(), session_id).await;
+            return;
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! The transports: Streamable HTTP, legacy HTTP+SSE, and downloads.
+
+mod accept;
+mod download;
+mod legacy;
+mod origin;
+mod post;
+mod sse;
+mod stateless;
+mod streams;
+
+use std::sync::Arc;
+
+use axum::{
+    Router,
+    body::{Body, Bytes},
+    http::{HeaderMap, HeaderName},
+    middleware,
+    routing::{get, post},
+};
+use geomcp_protocol::code;
+
+pub use self::sse::KEEP_ALIVE;
+use crate::{
+    Edge,
+    refusal::{Refusal, Result},
+};
+
+const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
+const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+
+pub fn router(edge: Arc<Edge>) -> Router {
+    Router::new()
+        .route("/mcp", post(post::handle).get(streams::open).delete(streams::end_session))
+        .route("/sse", get(legacy::open))
+        .route("/messages", post(legacy::receive))
+        .route("/downloads/{token}/{file_name}", get(download::serve))
+        .route_layer(middleware::from_fn_with_state(edge.clone(), origin::guard))
+        .layer(origin::cors(edge.clone()))
+        .with_state(edge)
+}
+
+fn header(headers: &HeaderMap, name: impl axum::http::header::AsHeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or("(unreadable)"))
+}
+
+async fn read_body(edge: &Edge, body: Body) -> Result<Bytes> {
+    let limit = edge.settings.body_bytes;
+    axum::body::to_bytes(body, limit).await.map_err(|_| {
+        Refusal::new(code::TOO_LARGE, format!("the body is over the limit of {limit} bytes"))
+    })
+}

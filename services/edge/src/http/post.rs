@@ -1,0 +1,159 @@
+//! `POST /mcp`.
+
+use std::sync::Arc;
+
+use axum::{
+    extract::{Request as HttpRequest, State},
+    http::{HeaderMap, HeaderValue, StatusCode, header::CONTENT_TYPE, request::Parts},
+    response::{IntoResponse, Response},
+};
+use futures::{StreamExt, future::join_all, stream};
+use geomcp_auth::Principal;
+use geomcp_protocol::{Body, Message, Params, Request, Revision, RpcError, encode::array};
+
+use super::{
+    PROTOCOL_VERSION, SESSION_ID, accept::Accept, header, origin, read_body, sse, stateless,
+};
+use crate::{
+    Edge,
+    client::Client,
+    methods::{dispatch, inbound, session},
+    refusal::{Refusal, Result},
+    reply::Reply,
+};
+
+struct Post<'a> {
+    edge: &'a Arc<Edge>,
+    principal: Arc<Principal>,
+    head: &'a Parts,
+    accept: Accept,
+}
+
+pub async fn handle(State(edge): State<Arc<Edge>>, request: HttpRequest) -> Result<Response> {
+    let (head, body) = request.into_parts();
+    let principal = edge.auth.authenticate(&head.headers).await?;
+    let post = Post { edge: &edge, principal, head: &head, accept: Accept::of(&head.headers)? };
+    let body = read_body(&edge, body).await?;
+    match Body::parse(&body)? {
+        Body::Single(Message::Request(request)) => post.request(&request).await,
+        Body::Single(message) => {
+            let client = identify(&edge, post.principal, &head.headers).await?;
+            Box::pin(inbound::receive(&edge, &client, message)).await?;
+            Ok(StatusCode::ACCEPTED.into_response())
+        }
+        Body::Batch(messages) => Box::pin(post.batch(messages)).await,
+    }
+}
+
+/// The client of a message that does not describe its own: by session, or else by header.
+pub async fn identify(
+    edge: &Edge,
+    principal: Arc<Principal>,
+    headers: &HeaderMap,
+) -> Result<Client> {
+    let revision = header(headers, PROTOCOL_VERSION).map(stateless::supported).transpose()?;
+    let revision = revision.unwrap_or(Revision::ASSUMED);
+    let Some(id) = header(headers, SESSION_ID).filter(|_| !revision.is_stateless()) else {
+        return Ok(Client::without_session(principal, revision));
+    };
+    let client = Client::in_session(edge, principal, id).await?;
+    if client.is_legacy() { Err(Refusal::unknown_session()) } else { Ok(client) }
+}
+
+impl Post<'_> {
+    async fn request(&self, request: &Request<'_>) -> Result<Response> {
+        match self.answer(request).await.map_err(|refusal| refusal.answering(&request.id)) {
+            Err(refusal) if refusal.is_answer() => {
+                Ok(self.send(Reply::Message(refusal.to_message())))
+            }
+            response => response,
+        }
+    }
+
+    async fn answer(&self, request: &Request<'_>) -> Result<Response> {
+        let (edge, headers, principal) = (self.edge, &self.head.headers, self.principal.clone());
+        let params = request.params::<Params>();
+        let is_stateless = stateless::is_requested(headers, params.as_ref().ok());
+        let (mut client, params) = if is_stateless {
+            let bad = |error: RpcError| Refusal::from(error).with_status(StatusCode::BAD_REQUEST);
+            let params = params.map_err(bad)?;
+            (stateless::admit(edge, principal, headers, request, &params).await?, params)
+        } else if request.method == "initialize" {
+            return Box::pin(self.initialize(request, |message| message)).await;
+        } else {
+            (identify(edge, principal, headers).await?, params?)
+        };
+        // A client that takes anything, such as curl, gets JSON unless it asks for more than that.
+        let wants_more = request.method == "subscriptions/listen"
+            || params.meta.as_ref().is_some_and(|meta| meta.progress_token.is_some());
+        client.can_stream = self.accept.names_sse || self.accept.sse && wants_more;
+        client.base_url = origin::base_url(&edge.settings, &self.head.uri, headers);
+        Ok(self.send(dispatch(edge, &client, request, params).await?))
+    }
+
+    async fn initialize(
+        &self,
+        request: &Request<'_>,
+        wrap: fn(Vec<u8>) -> Vec<u8>,
+    ) -> Result<Response> {
+        let client = Client::without_session(self.principal.clone(), Revision::ASSUMED);
+        let (id, message) = session::initialize(self.edge, &client, request).await?;
+        let mut response = self.send(Reply::Message(wrap(message)));
+        response.headers_mut().insert(SESSION_ID, HeaderValue::try_from(id).expect("ids are hex"));
+        Ok(response)
+    }
+
+    /// A batch is answered with one array, so its calls send no progress and cannot be resumed.
+    async fn batch(&self, messages: Vec<Result<Message<'_>, RpcError>>) -> Result<Response> {
+        if let [Ok(Message::Request(request))] = messages.as_slice()
+            && request.method == "initialize"
+            && !stateless::is_requested(&self.head.headers, None)
+        {
+            return self.initialize(request, |message| array(&[message])).await;
+        }
+        let mut client = identify(self.edge, self.principal.clone(), &self.head.headers).await?;
+        if !client.revision.has_batches() {
+            let message = format!("MCP {} has no batches", client.revision.as_str());
+            return Err(RpcError::invalid_request(message).into());
+        }
+        client.base_url = origin::base_url(&self.edge.settings, &self.head.uri, &self.head.headers);
+        let mut pending = Vec::new();
+        for message in messages {
+            pending.push(answer_in_batch(self.edge, &client, message));
+        }
+        let responses: Vec<_> = join_all(pending).await.into_iter().flatten().collect();
+        if responses.is_empty() {
+            return Ok(StatusCode::ACCEPTED.into_response());
+        }
+        if self.accept.json {
+            return Ok(self.send(Reply::Message(array(&responses))));
+        }
+        Ok(self.send(Reply::Stream(stream::iter(responses).map(Into::into).boxed())))
+    }
+
+    fn send(&self, reply: Reply) -> Response {
+        match reply {
+            Reply::Message(message) if self.accept.json => {
+                ([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], message)
+                    .into_response()
+            }
+            reply => sse::response(self.head.version, reply.into_events().map(sse::frame)),
+        }
+    }
+}
+
+async fn answer_in_batch(
+    edge: &Arc<Edge>,
+    client: &Client,
+    message: Result<Message<'_>, RpcError>,
+) -> Option<Vec<u8>> {
+    match message {
+        Err(error) => Some(Refusal::from(error).to_message()),
+        Ok(Message::Request(request)) => {
+            let reply = async { dispatch(edge, client, &request, request.params()?).await };
+            let refused = |refusal: Refusal| Some(refusal.answering(&request.id).to_message());
+            reply.await.map_or_else(refused, Reply::into_message)
+        }
+        Ok(message) => inbound::receive(edge, client, message).await.err().map(|r| r.to_message()),
+    }
+}

@@ -1,0 +1,158 @@
+//! The worker's end of the durable lane: taking calls, keeping them, and taking them over.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use futures::StreamExt;
+use geomcp_bus::{Delivery, HEARTBEAT, until};
+use geomcp_wire::bus::{Call, Cause, Outcome, outcome::Kind};
+use tokio::time::sleep;
+
+use crate::{
+    Worker,
+    execute::execute,
+    journal::{Journal, Stop},
+};
+
+const PULL_SIZE: usize = 32;
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
+/// After this many takeovers without progress a call may be what kills its workers.
+const SUSPECT_TAKEOVERS: u32 = 2;
+const MAX_TAKEOVERS: u32 = 5;
+/// How long a call that has made progress waits for a dependency to return.
+const OUTAGE_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a draining worker lets a call run before it hands the call over.
+const DRAIN_GRACE: Duration = Duration::from_secs(2);
+
+pub async fn serve(worker: Arc<Worker>) {
+    while !worker.shutdown.draining.is_cancelled() {
+        if let Err(error) = take_calls(&worker).await {
+            tracing::debug!(?error, "cannot take durable calls");
+            sleep(RETRY_PAUSE).await;
+        }
+    }
+}
+
+async fn take_calls(worker: &Arc<Worker>) -> geomcp_bus::Result<()> {
+    let draining = &worker.shutdown.draining;
+    let Some(queue) = draining.run_until_cancelled(worker.bus.queue(&worker.name)).await else {
+        return Ok(());
+    };
+    let queue = queue?;
+    let slots = &worker.durable_slots;
+    while !draining.is_cancelled() {
+        drop(draining.run_until_cancelled(slots.acquire()).await);
+        let started = Instant::now();
+        let deliveries = queue.pull(slots.available_permits().clamp(1, PULL_SIZE)).await?;
+        let (mut deliveries, mut taken) = (std::pin::pin!(deliveries), 0);
+        while let Some(delivery) = deliveries.next().await {
+            taken += 1;
+            let Ok(slot) = slots.clone().try_acquire_owned() else {
+                delivery.release().await;
+                continue;
+            };
+            let holder = worker.clone();
+            worker.shutdown.tasks.spawn(async move {
+                hold(&holder, delivery).await;
+                drop(slot);
+            });
+        }
+        if taken == 0 {
+            // A pull that is refused, as during an election, ends at once.
+            sleep(RETRY_PAUSE.saturating_sub(started.elapsed())).await;
+        }
+    }
+    Ok(())
+}
+
+/// Keeps the call from other workers for as long as this one works on it.
+async fn hold(worker: &Arc<Worker>, delivery: Delivery) {
+    let heartbeat = async {
+        loop {
+            sleep(HEARTBEAT).await;
+            delivery.keep().await;
+        }
+    };
+    let drained = async {
+        worker.shutdown.draining.cancelled().await;
+        sleep(DRAIN_GRACE).await;
+    };
+    tokio::select! {
+        Err(stop) = work(worker, &delivery) => match stop {
+            Stop::Ended => delivery.finish().await,
+            // Silence brings a redelivery, unless a rival is keeping the call.
+            Stop::Unfinished => {}
+        },
+        () = drained => delivery.release().await,
+        () = heartbeat => {}
+    }
+}
+
+async fn work(worker: &Arc<Worker>, delivery: &Delivery) -> Result<std::convert::Infallible, Stop> {
+    let call = Arc::new(delivery.call.clone());
+    let journal = Arc::new(Journal::open(worker.bus.log_at(call.log.clone())).await?);
+    let outcome = tokio::select! {
+        biased;
+        () = sleep(until(call.deadline)) => Outcome::deadline_passed(),
+        outcome = attempt(worker, &call, &journal, delivery.is_repeat()) => outcome?,
+    };
+    Err(journal.conclude(outcome).await)
+}
+
+async fn attempt(
+    worker: &Arc<Worker>,
+    call: &Arc<Call>,
+    journal: &Arc<Journal>,
+    is_takeover: bool,
+) -> Result<Outcome, Stop> {
+    let takeovers = journal.state().await.fruitless_takeovers;
+    if takeovers >= MAX_TAKEOVERS {
+        tracing::error!(toolset = worker.name, name = call.name, "a call keeps losing its worker");
+        let message = format!("the call lost its worker {takeovers} times without making progress");
+        return Ok(Outcome::failure(Cause::Internal, message));
+    }
+    // Suspects run one at a time, so the count grows only for the one that is to blame.
+    let _alone = match takeovers >= SUSPECT_TAKEOVERS {
+        true => Some(worker.quarantine.lock().await),
+        false => None,
+    };
+    if is_takeover {
+        journal.take_over().await?;
+    }
+    run_to_outcome(worker, call, journal).await
+}
+
+/// Runs the handler again after each round of questions, and through an outage in mid-call.
+async fn run_to_outcome(
+    worker: &Arc<Worker>,
+    call: &Arc<Call>,
+    journal: &Arc<Journal>,
+) -> Result<Outcome, Stop> {
+    let mut outage: Option<(Option<bytes::Bytes>, Instant)> = None;
+    loop {
+        let state = journal.begin_run().await?;
+        let outcome = tokio::select! {
+            outcome = execute(worker, call, Some((journal, state))) => outcome,
+            stop = journal.superseded() => return Err(stop),
+        };
+        let Some(outcome) = outcome else { return Err(journal.superseded().await) };
+        match outcome.kind {
+            Some(Kind::Questions(questions)) if call.awaits_answers => {
+                journal.ask(questions).await?
+            }
+            _ if outcome.cause() == Some(Cause::Unavailable) => {
+                // With nothing done yet the client loses nothing by a prompt, retryable error.
+                let checkpoint = journal.state().await.checkpoint;
+                outage.take_if(|(stuck_at, _)| *stuck_at != checkpoint);
+                let (stuck_at, since) = outage.get_or_insert((checkpoint, Instant::now()));
+                if stuck_at.is_none() || since.elapsed() > OUTAGE_PATIENCE {
+                    return Ok(outcome);
+                }
+                sleep(RETRY_PAUSE).await;
+            }
+            _ => return Ok(outcome),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What the toolkit's context does, done on the bus.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use geomcp_bus::{Bus, TICKET_LIFETIME, after, format_time, random_token};
+use geomcp_toolkit::{
+    Announcer, Change, Error, Link, Result,
+    host::{Host, Interruption, Notification, StateKey, Update},
+};
+use geomcp_wire::bus::{self as wire, Call, Caller, Operation, Ticket, record::Event};
+
+use crate::{
+    Worker,
+    execute::{MAX_BODY_BYTES, within},
+    journal::Journal,
+};
+
+pub struct CallHost {
+    pub worker: Arc<Worker>,
+    pub call: Arc<Call>,
+    /// None on the quick lane.
+    pub journal: Option<Arc<Journal>>,
+}
+
+impl CallHost {
+    fn journal(&self) -> Result<&Journal> {
+        self.journal.as_deref().ok_or(Error::Interrupted(Interruption::NeedsDurableLane))
+    }
+
+    fn caller(&self) -> Result<&Caller> {
+        self.call.caller.as_ref().ok_or_else(|| Error::Internal("a call has no caller".into()))
+    }
+
+    fn state_name(&self, key: &StateKey) -> Result<String> {
+        let owner = if key.is_private { self.caller()?.principal.as_str() } else { "" };
+        Ok(format!("{}\n{owner}\n{}", self.worker.name, key.name))
+    }
+
+    async fn log(&self, event: Option<Event>, checkpoint: Option<Vec<u8>>) -> Result<()> {
+        let emitted = self.journal()?.emit(event, checkpoint).await;
+        emitted.map_err(|_| Error::Interrupted(Interruption::Superseded))
+    }
+}
+
+#[async_trait]
+impl Host for CallHost {
+    async fn emit(&self, message: Option<Notification>, checkpoint: Option<Vec<u8>>) -> Result<()> {
+        let event = message.map(|Notification { method, params }| -> Result<_> {
+            let params = within(MAX_BODY_BYTES, params)?;
+            Ok(Event::Notification(wire::Notification { method: method.into(), params }))
+        });
+        self.log(event.transpose()?, checkpoint).await
+    }
+
+    async fn release_connection(&self) -> Result<()> {
+        self.log(Some(Event::Release(wire::Release {})), None).await
+    }
+
+    async fn read_state(&self, key: &StateKey) -> Result<Option<Vec<u8>>> {
+        let name = self.state_name(key)?;
+        let read = self.worker.bus.read_state(&self.caller()?.tenant, &name).await;
+        Ok(read.map_err(bus_error)?.1.map(|state| state.value.into()))
+    }
+
+    async fn update_state(&self, key: &StateKey, update: Update<'_>) -> Result<Vec<u8>> {
+        // Only a call with a log can be told from its own repeat.
+        self.journal()?;
+        let (Worker { states, bus, .. }, name) = (&*self.worker, self.state_name(key)?);
+        states.update_once(bus, &self.caller()?.tenant, &name, &self.call.log, update).await
+    }
+
+    async fn create_link(
+        &self,
+        download: &str,
+        file_name: &str,
+        media_type: &str,
+        request: Vec<u8>,
+    ) -> Result<Link> {
+        let caller = self.caller()?;
+        let call = Call {
+            toolset: self.worker.name.clone(),
+            operation: Operation::Download.into(),
+            name: download.into(),
+            arguments: request.into(),
+            caller: Some(caller.clone()),
+            ..Call::default()
+        };
+        let expires_at = format_time(after(TICKET_LIFETIME));
+        let ticket = Ticket { call: Some(call), media_type: media_type.into() };
+        let token = self.worker.bus.issue_ticket(&ticket).await.map_err(bus_error)?;
+        Ok(Link { url: format!("{}/downloads/{token}/{file_name}", caller.base_url), expires_at })
+    }
+
+    async fn announce(&self, change: Change) -> Result<()> {
+        let announcer = BusAnnouncer(self.worker.bus.clone());
+        announcer.announce(&self.caller()?.tenant, &random_token(), change).await
+    }
+}
+
+pub struct BusAnnouncer(pub Bus);
+
+#[async_trait]
+impl Announcer for BusAnnouncer {
+    async fn announce(&self, tenant: &str, id: &str, change: Change) -> Result<()> {
+        let mut announced = wire::Change::default();
+        match change {
+            Change::ToolList => announced.tool_list = true,
+            Change::PromptList => announced.prompt_list = true,
+            Change::ResourceList => announced.resource_list = true,
+            Change::Resources(uris) => announced.resources = uris,
+        }
+        self.0.announce(tenant, id, &announced).await.map_err(bus_error)
+    }
+}
+
+pub fn bus_error(error: geomcp_bus::Error) -> Error {
+    match error {
+        geomcp_bus::Error::TooLarge => Error::Failed(error.to_string()),
+        _ => Error::Unavailable(error.to_string()),
+    }
+}

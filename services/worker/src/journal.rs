@@ -1,0 +1,187 @@
+//! A worker's writes to one call's log. Each append is conditional on the last one, which fences
+//! off a worker that was replaced or whose call was cancelled.
+
+use std::time::Duration;
+
+use geomcp_bus::{CallLog, Entry, Error, Follower, MAX_RECORDS};
+use geomcp_wire::bus::{CallState, Cause, Outcome, Questions, Record, record::Event};
+use tokio::sync::Mutex;
+
+const RETRY_PAUSE: Duration = Duration::from_millis(100);
+
+/// Why this worker is done with a call.
+#[derive(Clone, Copy, Debug)]
+pub enum Stop {
+    /// The log has its final record, or has expired.
+    Ended,
+    /// The call goes on without this worker, which must not acknowledge it.
+    Unfinished,
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        if matches!(error, Error::Lost) { Self::Ended } else { Self::Unfinished }
+    }
+}
+
+pub struct Journal {
+    log: CallLog,
+    head: Mutex<Head>,
+    follower: Mutex<Follower>,
+}
+
+struct Head {
+    last: Entry,
+    /// How many of this run's emissions an earlier run has logged already.
+    to_skip: u32,
+}
+
+impl Journal {
+    pub async fn open(log: CallLog) -> Result<Self, Stop> {
+        let last = log.last().await?;
+        if last.outcome().is_some() {
+            return Err(Stop::Ended);
+        }
+        let follower = Mutex::new(log.follow(last.position()).await?);
+        Ok(Self { log, head: Mutex::new(Head { last, to_skip: 0 }), follower })
+    }
+
+    pub async fn state(&self) -> CallState {
+        self.head.lock().await.last.state()
+    }
+
+    /// Fences off the previous worker, in case it is still alive.
+    pub async fn take_over(&self) -> Result<(), Stop> {
+        let mut head = self.head.lock().await;
+        let count = |last: &Entry| {
+            let mut state = last.state();
+            state.fruitless_takeovers += 1;
+            Some(last.followed_by(state, None))
+        };
+        head.last = self.log.amend(count).await?.ok_or(Stop::Ended)?;
+        Ok(())
+    }
+
+    /// Waits until no question is open, and returns the state that the handler starts from.
+    pub async fn begin_run(&self) -> Result<CallState, Stop> {
+        let (mut follower, mut head) = (self.follower.lock().await, self.head.lock().await);
+        follower.skip_to(&head.last);
+        while !head.last.state().open_questions.is_empty() {
+            let next = follower.next().await?;
+            if next.state().open_questions.len() >= head.last.state().open_questions.len()
+                || next.outcome().is_some()
+            {
+                return Err(stop_at(&next));
+            }
+            head.last = next;
+        }
+        let state = head.last.state();
+        head.to_skip = state.emitted_since_checkpoint;
+        Ok(state)
+    }
+
+    /// Waits until someone else writes to the log: a canceller, or a rival.
+    pub async fn superseded(&self) -> Stop {
+        let mut follower = self.follower.lock().await;
+        loop {
+            follower.wait().await;
+            // The lock waits out an append of ours whose doorbell outran its acknowledgement.
+            let head = self.head.lock().await;
+            if head.last.outcome().is_some() {
+                return Stop::Ended;
+            }
+            follower.skip_to(&head.last);
+            match follower.read().await {
+                Ok(None) => {}
+                Ok(Some(entry)) => return stop_at(&entry),
+                Err(error) => return error.into(),
+            }
+        }
+    }
+
+    /// Logs an event of the handler's, unless an earlier run has.
+    pub async fn emit(
+        &self,
+        event: Option<Event>,
+        checkpoint: Option<Vec<u8>>,
+    ) -> Result<(), Stop> {
+        let mut head = self.head.lock().await;
+        if head.to_skip > 0 {
+            head.to_skip -= 1;
+            return Ok(());
+        }
+        let mut state = CallState { fruitless_takeovers: 0, ..head.last.state() };
+        state.emitted_since_checkpoint += 1;
+        if let Some(checkpoint) = checkpoint {
+            (state.checkpoint, state.emitted_since_checkpoint) = (Some(checkpoint.into()), 0);
+        }
+        self.append(&mut head, state, event).await
+    }
+
+    pub async fn ask(&self, questions: Questions) -> Result<(), Stop> {
+        let mut head = self.head.lock().await;
+        let open_questions = questions.questions.clone();
+        let state = CallState { open_questions, fruitless_takeovers: 0, ..head.last.state() };
+        self.append(&mut head, state, Some(Event::Asked(questions))).await
+    }
+
+    pub async fn conclude(&self, outcome: Outcome) -> Stop {
+        let mut head = self.head.lock().await;
+        let state = head.last.state();
+        let appended = self.append(&mut head, state, Some(Event::Outcome(outcome))).await;
+        appended.err().unwrap_or(Stop::Ended)
+    }
+
+    /// Appends the event. One that the log has no room for ends the call with advice instead.
+    async fn append(
+        &self,
+        head: &mut Head,
+        state: CallState,
+        event: Option<Event>,
+    ) -> Result<(), Stop> {
+        let record = head.last.followed_by(state, event);
+        let is_final = matches!(record.event, Some(Event::Outcome(_)));
+        let refusal = if record.ordinal + 1 >= MAX_RECORDS && !is_final {
+            let advice = "ask for less, or for a download link";
+            let message = format!("the call reached the limit of {MAX_RECORDS} events; {advice}");
+            Outcome::failure(Cause::Failed, message)
+        } else {
+            match self.write(head, record).await {
+                Ok(written) => return written,
+                Err(error) => Outcome::failure(Cause::Failed, error.to_string()),
+            }
+        };
+        let record = head.last.followed_by(head.last.state(), Some(Event::Outcome(refusal)));
+        self.write(head, record).await??;
+        Err(Stop::Ended)
+    }
+
+    /// Retries through an outage, until the record is written, refused or beaten by another.
+    async fn write(&self, head: &mut Head, record: Record) -> Result<Result<(), Stop>, Error> {
+        let sequence = head.last.sequence;
+        loop {
+            let next = match self.log.append(sequence, record.clone()).await {
+                Ok(None) => self.log.next(sequence).await,
+                written => written,
+            };
+            match next {
+                // Ours may have been stored by a try whose acknowledgement was lost.
+                Ok(Some(entry)) if entry.record.nonce == record.nonce => {
+                    head.last = entry;
+                    return Ok(Ok(()));
+                }
+                Ok(Some(entry)) => return Ok(Err(stop_at(&entry))),
+                Ok(None) | Err(Error::Unavailable(_)) => {}
+                Err(error) => return Err(error),
+            }
+            if geomcp_bus::now() > head.last.state().deadline {
+                return Ok(Err(Stop::Unfinished));
+            }
+            tokio::time::sleep(RETRY_PAUSE).await;
+        }
+    }
+}
+
+fn stop_at(entry: &Entry) -> Stop {
+    if entry.outcome().is_some() { Stop::Ended } else { Stop::Unfinished }
+}
