@@ -1,1 +1,12 @@
-//! A clustered, multi-tenant MCP service for geographic events.
+//! The `geomcp` binary: its roles, its client commands and its development stack.
+
+mod cli;
+mod commands;
+pub mod dev;
+mod remote;
+mod serve;
+mod settings;
+mod toolsets;
+
+pub use cli::Cli;
+pub use remote::http_client;

@@ -9,6 +9,7 @@ mod message;
 mod revision;
 
 pub mod encode;
+pub mod headers;
 
 pub use capability::{Capability, ClientCapabilities};
 pub use content::{Content, ResourceContents};

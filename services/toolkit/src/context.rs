@@ -48,10 +48,12 @@ impl Context {
 
     /// Starts the call again on the durable lane unless it is there. Call it before slow work.
     pub fn require_durable_lane(&self) -> Result<()> {
-        if self.info.is_durable {
-            return Ok(());
-        }
-        Err(Error::Interrupted(Interruption::NeedsDurableLane))
+        self.call_id().map(drop)
+    }
+
+    /// An id that is the same in every run of this call. Only the durable lane has one.
+    pub fn call_id(&self) -> Result<&str> {
+        self.info.durable_id.as_deref().ok_or(Error::Interrupted(Interruption::NeedsDurableLane))
     }
 
     /// Whether progress reaches the client: it sent a token, over a transport that streams.

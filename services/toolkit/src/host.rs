@@ -14,7 +14,8 @@ pub struct CallInfo {
     pub tenant: String,
     pub result_bytes: usize,
     pub session: Option<SessionInfo>,
-    pub is_durable: bool,
+    /// None on the quick lane.
+    pub durable_id: Option<String>,
     /// The JSON of the progress token, if progress can reach the client.
     pub progress_token: Option<String>,
     /// The rank of the least severe log level that can reach the client.

@@ -15,6 +15,10 @@ impl ResourceRequest {
         ResourceContents::text(&self.uri, &self.mime_type, text)
     }
 
+    pub fn json(&self, value: &impl serde::Serialize) -> Result<ResourceContents> {
+        Ok(self.text(serde_json::to_string(value)?))
+    }
+
     pub fn blob(&self, bytes: &[u8]) -> ResourceContents {
         ResourceContents::blob(&self.uri, &self.mime_type, bytes)
     }

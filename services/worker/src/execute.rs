@@ -105,7 +105,7 @@ fn brief(mut message: String) -> String {
 
 fn describe(call: &Call, state: Option<CallState>) -> CallInfo {
     let mut info = CallInfo {
-        is_durable: state.is_some(),
+        durable_id: call.log.rsplit_once('.').map(|(_, id)| id.into()),
         progress_token: call.progress_token.clone(),
         log_rank: call.log_rank,
         capabilities: call.capabilities.clone(),

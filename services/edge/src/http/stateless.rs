@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use axum::http::{HeaderMap, StatusCode};
-use base64::{Engine, prelude::BASE64_STANDARD};
 use geomcp_auth::Principal;
-use geomcp_protocol::{LogLevel, Params, Request, Revision, RpcError, code};
+use geomcp_protocol::{LogLevel, Params, Request, Revision, RpcError, code, headers as mirrored};
 use serde_json::{Value, json};
 
 use super::{PROTOCOL_VERSION, header};
@@ -72,28 +71,22 @@ pub async fn admit(
     require_header(headers, "mcp-name", name)?;
     if request.method == "tools/call" {
         let (_, manifest, index) = calls::find_tool(edge, &client, name).await?;
-        let arguments = || serde_json::from_str(params.arguments?.get()).ok();
-        require_argument_headers(headers, &manifest.tools[index].input_schema, &arguments)?;
+        require_argument_headers(headers, &manifest.tools[index].input_schema, params)?;
     }
     Ok(client)
 }
 
-/// Checks the arguments that a tool's schema mirrors into headers with `x-mcp-header`. They are
-/// parsed only if it has any.
 fn require_argument_headers(
     headers: &HeaderMap,
     schema: &Value,
-    arguments: &dyn Fn() -> Option<Value>,
+    params: &Params<'_>,
 ) -> Result<()> {
-    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-        let argument = || arguments()?.get(name).cloned().filter(|value| !value.is_null());
-        require_argument_headers(headers, property, &argument)?;
-        let Some(suffix) = property["x-mcp-header"].as_str() else { continue };
-        let header_name = format!("mcp-param-{suffix}");
-        match argument() {
-            Some(Value::String(text)) => require_header(headers, &header_name, &text)?,
-            Some(other) => require_header(headers, &header_name, &other.to_string())?,
-            None if headers.contains_key(&header_name) => return Err(mismatch(&header_name)),
+    for (name, pointer) in mirrored::argument_headers(schema) {
+        let arguments = params.arguments.and_then(|json| serde_json::from_str(json.get()).ok());
+        let arguments: Value = arguments.unwrap_or_default();
+        match arguments.pointer(&pointer).and_then(mirrored::text_of) {
+            Some(text) => require_header(headers, &name, &text)?,
+            None if headers.contains_key(&name) => return Err(mismatch(&name)),
             None => {}
         }
     }
@@ -101,16 +94,10 @@ fn require_argument_headers(
 }
 
 fn require_header(headers: &HeaderMap, name: &str, in_body: &str) -> Result<()> {
-    let sent = headers.get(name).and_then(|value| value.to_str().ok());
-    let is_equal = sent.is_some_and(|sent| {
-        match sent.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
-            Some(encoded) => {
-                BASE64_STANDARD.decode(encoded).is_ok_and(|raw| raw == in_body.as_bytes())
-            }
-            None => sent == in_body,
-        }
-    });
-    if is_equal { Ok(()) } else { Err(mismatch(name)) }
+    match headers.get(name).and_then(|value| value.to_str().ok()) {
+        Some(sent) if mirrored::carries(sent, in_body) => Ok(()),
+        _ => Err(mismatch(name)),
+    }
 }
 
 fn mismatch(name: &str) -> Refusal {

@@ -1,0 +1,113 @@
+use std::{net::SocketAddr, path::PathBuf};
+
+use anyhow::Context;
+use clap::{Args, Parser, Subcommand};
+use figment::{Figment, providers::Serialized};
+
+use crate::{
+    commands::{call, operator, stdio},
+    dev,
+    serve::{self, Role},
+    settings::{DEFAULTS, Settings},
+};
+
+/// A clustered, multi-tenant MCP service for geographic events.
+#[derive(Parser)]
+#[command(name = "geomcp", version)]
+pub struct Cli {
+    /// A TOML file of settings; `geomcp defaults` prints them all
+    #[arg(long, global = true, env = "GEOMCP_CONFIG", value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run roles against an existing Postgres and NATS
+    Serve(Serving),
+    /// Start a private Postgres and NATS, load sample events, and serve
+    Dev {
+        #[command(flatten)]
+        serving: Serving,
+        /// Where the data and dev.env are kept
+        #[arg(long, default_value = ".geomcp", value_name = "DIR")]
+        data_dir: PathBuf,
+    },
+    /// Apply the database migrations
+    Migrate,
+    /// Manage tenants
+    #[command(subcommand)]
+    Tenant(operator::TenantCommand),
+    /// Manage API keys
+    #[command(subcommand)]
+    Key(operator::KeyCommand),
+    /// Call a tool and print its result as JSON
+    Call(call::Arguments),
+    /// Bridge an MCP client on standard input and output to GEOMCP_URL
+    Stdio,
+    /// Print every setting with its default
+    Defaults,
+}
+
+#[derive(Args)]
+struct Serving {
+    /// The roles to run [default: all]
+    #[arg(value_name = "ROLE")]
+    roles: Vec<Role>,
+    /// The address to listen on [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<SocketAddr>,
+    /// The toolsets that a worker runs [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    toolsets: Option<Vec<String>>,
+}
+
+impl Cli {
+    pub fn run(self) -> anyhow::Result<()> {
+        let settings: Settings =
+            geomcp_runtime::load_settings(DEFAULTS, self.config.as_deref(), self.command.flags())?;
+        geomcp_runtime::init_logging(&settings.log).context("bad log filter")?;
+        let mut runtime = tokio::runtime::Builder::new_current_thread();
+        if settings.threads > 1 {
+            runtime = tokio::runtime::Builder::new_multi_thread();
+            runtime.worker_threads(settings.threads);
+        }
+        let runtime = runtime.enable_all().build()?;
+        let result = runtime.block_on(self.command.run(settings));
+        // A read of standard input may still be blocking a thread.
+        runtime.shutdown_background();
+        result
+    }
+}
+
+impl Command {
+    fn flags(&self) -> Figment {
+        let mut flags = Figment::new();
+        if let Self::Serve(serving) | Self::Dev { serving, .. } = self {
+            if let Some(listen) = serving.listen {
+                flags = flags.merge(Serialized::default("listen", listen));
+            }
+            if let Some(toolsets) = &serving.toolsets {
+                flags = flags.merge(Serialized::default("worker.toolsets", toolsets));
+            }
+        }
+        flags
+    }
+
+    async fn run(self, settings: Settings) -> anyhow::Result<()> {
+        match self {
+            Self::Serve(serving) => serve::run(settings, serving.roles).await,
+            Self::Dev { serving, data_dir } => dev::run(settings, serving.roles, &data_dir).await,
+            Self::Migrate => geomcp_db::migrate(&settings.database).await.context("cannot migrate"),
+            Self::Tenant(command) => command.run(&settings).await,
+            Self::Key(command) => command.run(&settings).await,
+            Self::Call(arguments) => call::run(&settings, arguments).await,
+            Self::Stdio => stdio::run(&settings).await,
+            Self::Defaults => {
+                print!("{DEFAULTS}");
+                Ok(())
+            }
+        }
+    }
+}

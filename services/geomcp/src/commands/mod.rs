@@ -1,0 +1,5 @@
+//! The commands that are clients of a running service.
+
+pub mod call;
+pub mod operator;
+pub mod stdio;

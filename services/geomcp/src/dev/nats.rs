@@ -1,0 +1,62 @@
+use std::{
+    fs,
+    net::Ipv4Addr,
+    path::{self, Path, PathBuf},
+};
+
+use anyhow::Context;
+use serde_json::json;
+use tokio::net::TcpStream;
+
+use super::{Process, programs::NATS, saved::write_private};
+
+/// A nats-server on loopback, with JetStream and a password.
+pub struct Nats {
+    dir: PathBuf,
+    port: u16,
+    password: String,
+    cluster: Option<(u16, Vec<u16>)>,
+}
+
+impl Nats {
+    pub fn new(dir: &Path, port: u16, password: &str) -> Self {
+        Self { dir: dir.into(), port, password: password.into(), cluster: None }
+    }
+
+    /// Makes it one of a cluster whose servers route to each other on `ports`.
+    pub fn clustered(self, own_port: u16, ports: &[u16]) -> Self {
+        Self { cluster: Some((own_port, ports.into())), ..self }
+    }
+
+    pub fn url(&self) -> String {
+        format!("nats://geomcp:{}@127.0.0.1:{}", self.password, self.port)
+    }
+
+    pub async fn start(&self) -> anyhow::Result<Process> {
+        let program = NATS.locate().await?;
+        fs::create_dir_all(&self.dir)?;
+        let mut config = json!({
+            "server_name": format!("nats-{}", self.port),
+            "listen": format!("127.0.0.1:{}", self.port),
+            "authorization": { "user": "geomcp", "password": self.password },
+            "jetstream": {
+                "store_dir": path::absolute(&self.dir)?,
+                // By default an acknowledged write reaches the disk up to two minutes later.
+                "sync_interval": "always",
+                // Streams reserve their limits against this, which by default follows free space.
+                "max_file_store": 1u64 << 40,
+            },
+        });
+        if let Some((own_port, ports)) = &self.cluster {
+            let routes: Vec<_> =
+                ports.iter().map(|port| format!("nats://127.0.0.1:{port}")).collect();
+            config["cluster"] = json!({ "name": "geomcp", "listen": format!("127.0.0.1:{own_port}"), "routes": routes });
+        }
+        let config_file = self.dir.join("nats.conf");
+        write_private(&config_file, &format!("{config:#}"))?;
+        let mut command = Process::command(program);
+        let process = Process::spawn(command.arg("-c").arg(config_file), &self.dir.join("log"))?;
+        let listens = async || TcpStream::connect((Ipv4Addr::LOCALHOST, self.port)).await.is_ok();
+        process.ready(listens).await.context("nats-server")
+    }
+}

@@ -1,0 +1,111 @@
+//! A small Streamable HTTP client for the commands. It passes messages through as text, and
+//! resumes a stream that breaks.
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use async_stream::try_stream;
+use futures::{Stream, StreamExt};
+use reqwest::{
+    Client, Method, RequestBuilder, Response, StatusCode,
+    header::{ACCEPT, CONTENT_TYPE, HeaderMap},
+};
+use serde::{Deserialize, de::IgnoredAny};
+use sse_stream::SseStream;
+
+use crate::settings::Settings;
+
+const RESUME_ATTEMPTS: u32 = 30;
+const RESUME_PAUSE: Duration = Duration::from_millis(500);
+/// Three missed keep-alives.
+const READ_TIMEOUT: Duration = Duration::from_secs(45);
+
+/// Where every HTTP client starts, since reqwest needs a TLS provider installed first.
+pub fn http_client() -> reqwest::ClientBuilder {
+    #[expect(deprecated, reason = "no post-quantum key exchange, but NATS and sqlx use ring too")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    Client::builder()
+}
+
+#[derive(Clone)]
+pub struct Remote {
+    http: Client,
+    url: String,
+    key: String,
+    /// Sent with every request: the revision and the session.
+    pub headers: HeaderMap,
+}
+
+impl Remote {
+    pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+        Ok(Self {
+            http: http_client().read_timeout(READ_TIMEOUT).build()?,
+            url: settings.endpoint("/mcp"),
+            key: settings.key()?.into(),
+            headers: HeaderMap::new(),
+        })
+    }
+
+    pub fn request(&self, method: Method) -> RequestBuilder {
+        let request = self.http.request(method, &self.url).bearer_auth(&self.key);
+        request.header(ACCEPT, "application/json, text/event-stream").headers(self.headers.clone())
+    }
+
+    pub async fn post(&self, message: String) -> anyhow::Result<Response> {
+        let request = self.request(Method::POST).header(CONTENT_TYPE, "application/json");
+        request.body(message).send().await.with_context(|| format!("cannot reach {}", self.url))
+    }
+
+    /// The messages of a response, up to the JSON-RPC response that ends them.
+    pub fn messages(&self, mut response: Response) -> impl Stream<Item = anyhow::Result<String>> {
+        try_stream! {
+            let mut last_id = None;
+            while is_type(&response, "text/event-stream") {
+                let mut events = SseStream::from_bytes_stream(response.bytes_stream());
+                while let Some(Ok(event)) = events.next().await {
+                    last_id = event.id.or(last_id);
+                    let Some(message) = event.data.filter(|data| !data.is_empty()) else { continue };
+                    let is_last = is_response(&message);
+                    yield message;
+                    if is_last {
+                        return;
+                    }
+                }
+                let from = last_id.as_deref().context("the stream broke and cannot be resumed")?;
+                response = self.resume(from).await?;
+                if response.status() == StatusCode::METHOD_NOT_ALLOWED {
+                    return;
+                }
+            }
+            if is_type(&response, "application/json") {
+                yield response.text().await?;
+            } else if response.status() != StatusCode::ACCEPTED {
+                Err(anyhow!("{} answered {}", self.url, response.status()))?;
+            }
+        }
+    }
+
+    async fn resume(&self, last_id: &str) -> anyhow::Result<Response> {
+        for _ in 0..RESUME_ATTEMPTS {
+            tokio::time::sleep(RESUME_PAUSE).await;
+            match self.request(Method::GET).header("last-event-id", last_id).send().await {
+                Ok(response) if !response.status().is_server_error() => return Ok(response),
+                _ => {}
+            }
+        }
+        Err(anyhow!("the stream broke, and {} did not come back", self.url))
+    }
+}
+
+fn is_type(response: &Response, media_type: &str) -> bool {
+    let given = response.headers().get(CONTENT_TYPE);
+    given.is_some_and(|given| given.as_bytes().starts_with(media_type.as_bytes()))
+}
+
+fn is_response(message: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Envelope {
+        method: Option<IgnoredAny>,
+    }
+    serde_json::from_str(message).is_ok_and(|envelope: Envelope| envelope.method.is_none())
+}

@@ -1,0 +1,106 @@
+//! Assembles the roles of one process.
+
+use std::net::{Ipv4Addr, SocketAddr};
+
+use anyhow::{Context, anyhow, ensure};
+use axum::Router;
+use clap::ValueEnum;
+use geomcp_auth::Authenticator;
+use geomcp_bus::Bus;
+use geomcp_db::{Access, Db};
+use geomcp_runtime::Shutdown;
+use tokio::net::TcpListener;
+
+use crate::{settings::Settings, toolsets};
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Role {
+    /// Speak MCP to clients
+    Edge,
+    /// Run calls
+    Worker,
+    /// Keep tenants and keys
+    Control,
+    /// Turn files and streams into events
+    Ingest,
+}
+
+pub async fn run(settings: Settings, roles: Vec<Role>) -> anyhow::Result<()> {
+    let listener = geomcp_runtime::bind(settings.listen).await?;
+    let mut termination = std::pin::pin!(geomcp_runtime::termination()?);
+    let server = tokio::select! {
+        server = Server::start(settings, &roles, listener) => server?,
+        () = &mut termination => return Ok(()),
+    };
+    termination.await;
+    server.stop().await;
+    Ok(())
+}
+
+/// The URL at which this machine reaches a listener.
+pub fn local_url(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    format!("http://{address}")
+}
+
+pub struct Server {
+    settings: Settings,
+    bus: Option<Bus>,
+    shutdown: Shutdown,
+}
+
+impl Server {
+    /// Starts the roles, or all of them if none is named.
+    pub async fn start(
+        mut settings: Settings,
+        roles: &[Role],
+        listener: TcpListener,
+    ) -> anyhow::Result<Self> {
+        let roles = if roles.is_empty() { Role::value_variants() } else { roles };
+        let runs = |role| roles.contains(&role);
+        let address = listener.local_addr()?;
+        if runs(Role::Control) {
+            settings.control.url.get_or_insert_with(|| local_url(address));
+        }
+        ensure!(
+            settings.control.url.is_some() || !(runs(Role::Edge) || runs(Role::Ingest)),
+            "edge and ingest check keys with control: set GEOMCP_CONTROL__URL, or run that role too"
+        );
+        let db = |access| Db::new(&settings.database, access).context("bad database.url");
+        let auth = Authenticator::new(settings.control_channel()?);
+        let shutdown = Shutdown::default();
+        let (mut routes, mut bus) = (Router::new(), None);
+
+        if runs(Role::Control) {
+            routes = routes.merge(geomcp_control::router(&settings.control, db(Access::Owner)?));
+        }
+        if runs(Role::Worker) || runs(Role::Edge) {
+            let connected = Bus::connect(&settings.nats).await;
+            let bus = bus.insert(connected.map_err(|error| anyhow!("cannot use NATS: {error}"))?);
+            if runs(Role::Worker) {
+                let names = settings.worker.toolsets.as_deref();
+                let toolsets = toolsets::build(names, &db(Access::Reader)?)?;
+                geomcp_worker::start(&settings.worker, toolsets, bus, &shutdown).await?;
+            }
+            if runs(Role::Edge) {
+                routes =
+                    routes.merge(geomcp_edge::router(&settings.edge, auth, bus, &shutdown).await?);
+            }
+        }
+        geomcp_runtime::serve(listener, routes, &shutdown);
+        tracing::info!(%address, ?roles, "serving");
+        Ok(Self { settings, bus, shutdown })
+    }
+
+    pub async fn stop(self) {
+        tracing::info!("draining");
+        self.shutdown.drain(self.settings.drain_time.unsigned_abs()).await;
+        if let Some(bus) = self.bus
+            && let Err(error) = bus.flush().await
+        {
+            tracing::warn!(?error, "the last messages may not have reached NATS");
+        }
+    }
+}

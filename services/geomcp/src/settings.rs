@@ -1,0 +1,44 @@
+use std::{net::SocketAddr, time::Duration};
+
+use anyhow::Context;
+use jiff::SignedDuration;
+use serde::Deserialize;
+use tonic::transport::{Channel, Endpoint};
+
+pub const DEFAULTS: &str = include_str!("../config.default.toml");
+const CONTROL_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// `config.default.toml` documents each of these. Unknown names are refused within a table but
+/// not here, where they may be another program's `GEOMCP_` variables.
+#[derive(Clone, Deserialize)]
+pub struct Settings {
+    pub listen: SocketAddr,
+    pub threads: usize,
+    pub drain_time: SignedDuration,
+    pub log: String,
+    pub url: String,
+    pub key: Option<String>,
+    pub database: geomcp_db::Settings,
+    pub nats: geomcp_bus::Settings,
+    pub control: geomcp_control::Settings,
+    pub edge: geomcp_edge::Settings,
+    pub worker: geomcp_worker::Settings,
+}
+
+impl Settings {
+    pub fn key(&self) -> anyhow::Result<&str> {
+        self.key.as_deref().context("no API key: set GEOMCP_KEY")
+    }
+
+    /// The URL of a path of the service.
+    pub fn endpoint(&self, path: &str) -> String {
+        format!("{}{path}", self.url.trim_end_matches('/'))
+    }
+
+    /// A channel to control, which connects on first use.
+    pub fn control_channel(&self) -> anyhow::Result<Channel> {
+        let url = self.control.url.as_ref().unwrap_or(&self.url);
+        let endpoint = Endpoint::from_shared(url.clone()).context("bad control.url")?;
+        Ok(endpoint.connect_timeout(CONTROL_TIMEOUT).timeout(CONTROL_TIMEOUT).connect_lazy())
+    }
+}

@@ -1,0 +1,189 @@
+use std::collections::BTreeMap;
+
+use geomcp::dev::{Nats, Postgres, Process, free_port};
+use geomcp_db::{Access, Db};
+use jiff::SignedDuration;
+use sqlx::{Connection, PgConnection};
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::{Mcp, Node};
+
+const PASSWORD: &str = "test-password";
+const POSTGRES_SETTINGS: &[&str] = &["fsync=off", "shared_buffers=128MB"];
+
+#[derive(Clone)]
+pub struct Tenant {
+    pub name: String,
+    pub key: String,
+}
+
+/// A Postgres, a NATS and `geomcp` processes of one test's own.
+pub struct Cluster {
+    pub edges: Vec<Node>,
+    pub workers: Vec<Node>,
+    /// Runs control and ingest, and also edge and worker if those have no nodes of their own.
+    pub base: Node,
+    pub nats_processes: Vec<Option<Process>>,
+    pub postgres_process: Option<Process>,
+    nats: Vec<Nats>,
+    postgres: Postgres,
+    pub dir: TempDir,
+}
+
+#[derive(Default)]
+pub struct Builder {
+    edges: usize,
+    workers: usize,
+    has_three_nats: bool,
+    env: BTreeMap<String, String>,
+}
+
+impl Builder {
+    pub fn edges(self, edges: usize) -> Self {
+        Self { edges, ..self }
+    }
+
+    pub fn workers(self, workers: usize) -> Self {
+        Self { workers, ..self }
+    }
+
+    /// Edges and workers then connect to the three in turn.
+    pub fn three_nats_servers(self) -> Self {
+        Self { has_three_nats: true, ..self }
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Self {
+        self.env.insert(name.into(), value.into());
+        self
+    }
+
+    pub async fn start(mut self) -> Cluster {
+        let dir = tempfile::tempdir().unwrap();
+        let postgres = Postgres::new(&dir.path().join("postgres"), free_port().unwrap(), PASSWORD);
+        let server =
+            |n| Nats::new(&dir.path().join(format!("nats{n}")), free_port().unwrap(), PASSWORD);
+        let nats = if self.has_three_nats {
+            let routes = [(); 3].map(|()| free_port().unwrap());
+            (0..3).map(|n| server(n).clustered(routes[n], &routes)).collect()
+        } else {
+            vec![server(0)]
+        };
+        self.env.extend([
+            ("GEOMCP_DATABASE__URL".into(), postgres.url()),
+            ("GEOMCP_NATS__URL".into(), nats[0].url()),
+            ("GEOMCP_CONTROL__OPERATOR_TOKEN".into(), "operator".into()),
+        ]);
+        let mut roles = vec!["control", "ingest"];
+        roles.extend((self.edges == 0).then_some("edge"));
+        roles.extend((self.workers == 0).then_some("worker"));
+        let mut base = Node::new(&roles, dir.path(), &self.env);
+        base.env.insert("GEOMCP_CONTROL__URL".into(), base.url.clone());
+        let nodes = |role, count| {
+            let node = |n: usize| {
+                let mut node = Node::new(&[role], dir.path(), &base.env);
+                node.env.insert("GEOMCP_NATS__URL".into(), nats[n % nats.len()].url());
+                node
+            };
+            (0..count).map(node).collect()
+        };
+        let mut cluster = Cluster {
+            edges: nodes("edge", self.edges),
+            workers: nodes("worker", self.workers),
+            base,
+            nats_processes: nats.iter().map(|_| None).collect(),
+            postgres_process: None,
+            nats,
+            postgres,
+            dir,
+        };
+        cluster.start_nats().await;
+        cluster.start_postgres().await;
+        geomcp_db::migrate(&cluster.db_settings()).await.unwrap();
+        for node in cluster.workers.iter_mut().chain([&mut cluster.base]).chain(&mut cluster.edges)
+        {
+            node.start().await;
+        }
+        cluster
+    }
+}
+
+impl Cluster {
+    /// One process with every role.
+    pub async fn start() -> Self {
+        Self::with().start().await
+    }
+
+    pub fn with() -> Builder {
+        Builder::default()
+    }
+
+    /// Starts the NATS servers that are not running.
+    pub async fn start_nats(&mut self) {
+        for (nats, process) in self.nats.iter().zip(&mut self.nats_processes) {
+            if process.is_none() {
+                *process = Some(nats.start().await.unwrap());
+            }
+        }
+    }
+
+    pub async fn start_postgres(&mut self) {
+        self.postgres_process = Some(self.postgres.start(POSTGRES_SETTINGS).await.unwrap());
+    }
+
+    /// The `geomcp` command as the operator, aimed at the base node.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_geomcp"));
+        command.args(arguments).envs(&self.base.env).env("GEOMCP_URL", &self.base.url);
+        command.kill_on_drop(true);
+        command
+    }
+
+    pub fn command_as(&self, tenant: &Tenant, arguments: &[&str]) -> Command {
+        let mut command = self.command(arguments);
+        command.env("GEOMCP_KEY", &tenant.key);
+        command
+    }
+
+    /// A tenant with the geo toolset and default limits.
+    pub async fn tenant(&self, name: &str) -> Tenant {
+        self.tenant_with(name, &[]).await
+    }
+
+    /// `flags` are those of `tenant create`.
+    pub async fn tenant_with(&self, name: &str, flags: &[&str]) -> Tenant {
+        self.succeed(&[&["tenant", "create", name], flags].concat()).await;
+        self.new_key(name).await
+    }
+
+    /// Another principal of the tenant.
+    pub async fn new_key(&self, tenant: &str) -> Tenant {
+        let key = self.succeed(&["key", "create", "--tenant", tenant]).await;
+        Tenant { name: tenant.into(), key: key.trim().into() }
+    }
+
+    async fn succeed(&self, arguments: &[&str]) -> String {
+        let output = self.command(arguments).output().await.unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// A 2025-11-25 client of the first edge, without a session.
+    pub fn client(&self, tenant: &Tenant) -> Mcp {
+        Mcp::new(&self.edges.first().unwrap_or(&self.base).url, &tenant.key)
+    }
+
+    /// A connection as the tables' owner, as a team's own pipeline would have.
+    pub async fn sql(&self) -> PgConnection {
+        PgConnection::connect(&self.postgres.url()).await.unwrap()
+    }
+
+    pub fn db(&self, access: Access) -> Db {
+        Db::new(&self.db_settings(), access).unwrap()
+    }
+
+    fn db_settings(&self) -> geomcp_db::Settings {
+        let statement_timeout = SignedDuration::from_secs(10);
+        geomcp_db::Settings { url: self.postgres.url(), pool_size: 4, statement_timeout }
+    }
+}

@@ -1,0 +1,84 @@
+use std::{collections::BTreeMap, path::PathBuf, process::ExitStatus};
+
+use geomcp::dev::{Process, free_port};
+use nix::{
+    sys::signal::{Signal, kill},
+    unistd::Pid,
+};
+
+use super::http;
+
+/// One `geomcp serve` process, which can be stopped and started again on its port.
+pub struct Node {
+    pub url: String,
+    roles: Vec<String>,
+    log: PathBuf,
+    process: Option<Process>,
+    pub env: BTreeMap<String, String>,
+}
+
+impl Node {
+    pub fn new(roles: &[&str], dir: &std::path::Path, env: &BTreeMap<String, String>) -> Self {
+        let port = free_port().unwrap();
+        Self {
+            url: format!("http://127.0.0.1:{port}"),
+            roles: roles.iter().map(ToString::to_string).collect(),
+            log: dir.join(format!("{}-{port}.log", roles.join("-"))),
+            process: None,
+            env: env.clone(),
+        }
+    }
+
+    pub async fn start(&mut self) {
+        let mut command = Process::command(env!("CARGO_BIN_EXE_geomcp"));
+        command.arg("serve").args(&self.roles).args(["--listen", &self.url["http://".len()..]]);
+        let process = Process::spawn(command.envs(&self.env), &self.log).unwrap();
+        let probe =
+            http().get(format!("{}/ready", self.url)).timeout(std::time::Duration::from_secs(1));
+        let is_ready = async || {
+            probe.try_clone().unwrap().send().await.is_ok_and(|reply| reply.status().is_success())
+        };
+        self.process = Some(process.ready(is_ready).await.unwrap());
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill(Pid::from_raw(self.id() as i32), signal).unwrap();
+    }
+
+    /// Sends the signal and waits for the process to end.
+    pub async fn end(&mut self, signal: Signal) -> ExitStatus {
+        self.signal(signal);
+        let mut process = self.process.take().unwrap();
+        tokio::task::spawn_blocking(move || process.stop()).await.unwrap().unwrap()
+    }
+
+    pub async fn kill(&mut self) {
+        self.end(Signal::SIGKILL).await;
+    }
+
+    /// The most memory that the process has held, in megabytes.
+    pub fn peak_megabytes(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+        peak.trim().trim_end_matches(" kB").parse::<u64>().unwrap() * 1024 / 1_000_000
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(&self.log).unwrap_or_default()
+    }
+
+    fn id(&self) -> u32 {
+        self.process.as_ref().expect("the node is running").id()
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        if self.process.is_some() {
+            self.signal(Signal::SIGKILL);
+        }
+        if std::thread::panicking() {
+            eprintln!("--- {} {}\n{}", self.roles.join(" "), self.url, self.log());
+        }
+    }
+}
