@@ -79,7 +79,7 @@ CREATE INDEX geo_events_by_type ON geo_events (event_type, tenant);
 CREATE INDEX geo_events_by_end ON geo_events (tenant, ends_at) WHERE ends_at IS NOT NULL;
 CREATE INDEX geo_events_by_cell ON geo_events (tenant, cell, occurred_at, id, lat, lon)
     WHERE cell IS NOT NULL;
-CREATE INDEX geo_events_by_latitude ON geo_events (tenant, cell, lat) INCLUDE (lon, occurred_at, id)
+CREATE INDEX geo_events_by_latitude ON geo_events (tenant, cell, lat, lon) INCLUDE (occurred_at, id)
     WHERE cell IS NOT NULL;
 CREATE INDEX geo_events_by_writer ON geo_events (tenant, written_by, id);
 CREATE INDEX geo_events_by_word ON geo_events USING gin (words);

@@ -4,6 +4,7 @@
 //! wrong guess reads the whole table. So a search first tries routes whose cost is bounded, and
 //! keeps the first page that comes out full.
 
+mod cells;
 mod order;
 mod route;
 
@@ -11,23 +12,20 @@ use geomcp_db::TenantDb;
 use sqlx::Row;
 
 pub use self::order::{Order, Position};
-use self::route::{Route, is_crowded};
+use self::route::Route;
 use crate::{
     Result,
     event::Severity,
-    filter::{BoundingBox, Circle, Filter},
+    filter::{Circle, Filter},
     row::{EXTRA_COLUMN, Event, Filling, Sink},
 };
 
 /// Up to this many cells are read one by one without trying a walk first.
 const FEW_CELLS: usize = 40;
-/// In a box this low, with this few events, reading them all beats looking for the newest.
-const STRIP_DEGREES: f64 = 1.0;
-const STRIP_EVENTS: i64 = 2000;
 const FIRST_WALK: usize = 4000;
 /// A second walk needs this many matches from the first, to estimate its length from.
 const TELLING_MATCHES: usize = 3;
-const NEARBY_KM: [f64; 3] = [30.0, 150.0, 750.0];
+const NEARBY_KM: [f64; 5] = [5.0, 25.0, 125.0, 600.0, 3000.0];
 
 pub struct Search<'a> {
     pub filter: &'a Filter,
@@ -58,9 +56,7 @@ impl Search<'_> {
         }
         let (sure_route, walks_first) = match (&self.filter.query, self.filter.bounds()) {
             (Some(_), _) => (Route::Gather, true),
-            (None, Some(bbox)) if bbox.cells().len() > FEW_CELLS => (Route::Cells(bbox), true),
-            (None, Some(bbox)) if is_sparse_strip(db, bbox).await? => (Route::Strips(bbox), false),
-            (None, Some(bbox)) => (Route::Cells(bbox), false),
+            (None, Some(bbox)) => (Route::Cells(bbox), bbox.cells().len() > FEW_CELLS),
             (None, None) => (Route::Planned, false),
         };
         if walks_first {
@@ -125,9 +121,4 @@ impl Search<'_> {
         };
         Ok(Page { events: filling.taken, next })
     }
-}
-
-async fn is_sparse_strip(db: &TenantDb, bbox: BoundingBox) -> Result<bool> {
-    Ok(bbox.height() <= STRIP_DEGREES
-        && !is_crowded(bbox, STRIP_EVENTS).one::<(bool,)>(db).await?.0)
 }

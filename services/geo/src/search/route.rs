@@ -2,7 +2,7 @@
 
 use geomcp_db::Planning;
 
-use super::{Order, Position, order::OrderSql};
+use super::{Order, Position, cells::CellPage, order::OrderSql};
 use crate::{
     filter::{BoundingBox, Filter},
     row::COLUMNS,
@@ -18,10 +18,8 @@ pub enum Route {
     Walk(usize),
     /// Finds every match, then sorts them.
     Gather,
-    /// Takes the first matches of each cell under the box, then the first of those.
+    /// Reads the index cells under a box.
     Cells(BoundingBox),
-    /// Reads the strip of each cell that lies between the box's latitudes, then sorts the matches.
-    Strips(BoundingBox),
 }
 
 impl Route {
@@ -58,65 +56,16 @@ impl Route {
                 "(SELECT * FROM geo_events WHERE {matches} AND {} OFFSET 0) AS gathered",
                 all_of(filter.area(&mut binds)),
             ),
-            // A full page from the middle cell shows how far in time the others need be read.
-            // Else a cell that the area barely touches would be read to its end.
             Self::Cells(bbox) => {
-                let (reaches, no_limit) = match order {
-                    Order::Oldest => ("<=", "infinity"),
-                    _ => (">=", "-infinity"),
-                };
-                // The inner query leaves Postgres no index to choose but the one in order of time.
-                let in_order = |cell: &str| {
-                    format!(
-                        "(SELECT * FROM geo_events WHERE cell = {cell} AND {range}
-                          ORDER BY {order_by} OFFSET 0) AS in_order WHERE {labels} AND {details}"
-                    )
-                };
-                let reach = format!(
-                    "coalesce((SELECT occurred_at FROM {} ORDER BY {order_by} OFFSET {} LIMIT 1), '{no_limit}')",
-                    in_order(&binds.add(bbox.middle_cell())),
-                    binds.add(rows as i64),
-                );
-                let in_each = in_order(&format!("wanted AND occurred_at {reaches} {reach}"));
-                cell_by_cell(bbox, &format!("{in_each} {first}"), &first, &mut binds)
-            }
-            Self::Strips(bbox) => {
-                let in_each = format!("{} WHERE {matches}", strip(bbox, &mut binds));
-                cell_by_cell(bbox, &in_each, &first, &mut binds)
+                let conditions = format!("{labels} AND {details}");
+                let page = CellPage { bbox, order, order_by: &order_by, range: &range, conditions, rows };
+                format!("geo_events WHERE id = ANY({})", page.ids(&mut binds))
             }
         };
-        let has_one_plan = matches!(self, Self::Cells(_) | Self::Strips(_))
+        let has_one_plan = matches!(self, Self::Cells(_))
             || (order.is_by_time() && filter.is_by_region_and_time());
         let planning = if has_one_plan { Planning::Once } else { Planning::EachTime };
         binds
             .into_statement(planning, format!("SELECT {COLUMNS}{key_column} FROM {source} {first}"))
     }
-}
-
-/// Chooses ids from an index alone, so that only the events on the page are read from the table.
-fn cell_by_cell(bbox: BoundingBox, in_each: &str, first: &str, binds: &mut Binds) -> String {
-    format!(
-        "geo_events WHERE id = ANY(ARRAY(
-            SELECT id FROM unnest({}) AS wanted,
-                LATERAL (SELECT occurred_at, id FROM {in_each}) AS found {first}))",
-        binds.add(bbox.cells()),
-    )
-}
-
-/// The events of the cell `wanted` that lie in the box.
-fn strip(bbox: BoundingBox, binds: &mut Binds) -> String {
-    let inside = bbox.sql(binds);
-    format!(
-        "(SELECT * FROM geo_events WHERE cell = wanted AND {inside} ORDER BY lat OFFSET 0) AS strip"
-    )
-}
-
-/// Whether more than `events` events lie in the box.
-pub fn is_crowded(bbox: BoundingBox, events: i64) -> Statement {
-    let mut binds = Binds::default();
-    let (cells, strip) = (binds.add(bbox.cells()), strip(bbox, &mut binds));
-    let text = format!(
-        "SELECT EXISTS (SELECT FROM unnest({cells}) AS wanted, LATERAL {strip} OFFSET {events})"
-    );
-    binds.into_statement(Planning::Once, text)
 }
