@@ -1,4 +1,4 @@
--- Fills a migrated, empty database with :rows events of tenant :tenant over the last 90 days.
+-- Gives the tenant :tenant of an idle database :rows events over the last 90 days.
 -- They are the peers' events, with a place: four in five lie around one of 40 centres.
 -- Usage: psql -v rows=1000000 -v tenant=bench -f queries.sql
 SELECT setseed(0.42);

@@ -1,0 +1,231 @@
+#!/usr/bin/env python3
+"""Times queries through /mcp on a small and a large set of events, and a download against \\copy.
+
+Each set gets its own `geomcp dev`. Calls go one at a time, to the sets in turn, with new
+arguments each time. Needs psql and curl. Exits with 1 if a figure misses its limit.
+"""
+
+import argparse
+import hashlib
+import json
+import random
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+TENANT = "bench"
+PAGE_MS, COUNT_MS, MAX_GROWTH, MAX_MEGABYTES = 20, 50, 2, 150
+EVENT_COLUMNS = (
+    "id, title, url, source, external_id, region, event_type, severity, occurred_at, ends_at, "
+    "lat, lon, payload"
+)
+
+
+class Service:
+    """A `geomcp dev` whose tenant holds `rows` events."""
+
+    def __init__(self, geomcp: Path, folder: Path, rows: int, process_id: int) -> None:
+        lines = (folder / "dev.env").read_text().splitlines()
+        self.env = dict(line.split("=", 1) for line in lines)
+        self.rows, self.process_id = rows, process_id
+
+        def operate(*arguments: str) -> str:
+            return subprocess.check_output([geomcp, *arguments], env=self.env, text=True).strip()
+
+        if not self.psql("-c", f"SELECT 1 FROM tenants WHERE name = '{TENANT}'"):
+            print(f"Loading {rows:,} events", file=sys.stderr)
+            operate("tenant", "create", TENANT, "--unlimited")
+            script = str(Path(__file__).with_suffix(".sql"))
+            self.psql("-v", f"rows={rows}", "-v", f"tenant={TENANT}", "-f", script)
+        self.key = operate("key", "create", "--tenant", TENANT)
+        self.http = HTTPConnection(self.env["GEOMCP_URL"].removeprefix("http://"))
+        if self.call("aggregate", {})[0]["total"] != rows:
+            sys.exit(f"{folder} holds an unfinished load; delete it")
+
+    def psql(self, *arguments: str) -> str:
+        command = ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", self.env["GEOMCP_DATABASE__URL"]]
+        return subprocess.check_output([*command, *arguments], text=True).strip()
+
+    def call(self, tool: str, arguments: Json) -> tuple[Json, float]:
+        """The result, and the milliseconds until its last byte."""
+        params = {"name": tool, "arguments": arguments}
+        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+        headers = {
+            "Authorization": f"Bearer {self.key}",
+            "Content-Type": "application/json",
+            "Accept": "application/json",
+            "MCP-Protocol-Version": "2025-11-25",
+        }
+        started = time.perf_counter()
+        self.http.request("POST", "/mcp", request.encode(), headers)
+        body = self.http.getresponse().read()
+        elapsed = time.perf_counter() - started
+        result = json.loads(body).get("result", {}).get("structuredContent")
+        if result is None:
+            sys.exit(f"{tool} {arguments}: {body[:500]!r}")
+        return result, elapsed * 1000
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.process_id}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+@contextmanager
+def serving(geomcp: Path, folder: Path, rows: int) -> Iterator[Service]:
+    (folder / "dev.env").unlink(missing_ok=True)
+    command = [str(geomcp), "dev", "--listen", "127.0.0.1:0", "--data-dir", str(folder)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            while not (folder / "dev.env").exists():
+                if process.poll() is not None:
+                    sys.exit("geomcp dev did not start")
+                time.sleep(0.2)
+            yield Service(geomcp, folder, rows, process.pid)
+        finally:
+            process.terminate()
+
+
+@dataclass
+class Case:
+    name: str
+    tool: str
+    arguments: Callable[[Service], Json]
+
+
+def busy_place() -> tuple[float, float]:
+    """Near one of the centres in queries.sql."""
+    centre = int(40 * random.random() ** 2)
+    return centre * 37 % 120 - 60 + random.uniform(-4, 4), centre * 83 % 340 - 170 + random.uniform(-4, 4)
+
+
+def any_place() -> tuple[float, float]:
+    return random.uniform(-80, 80), random.uniform(-170, 170)
+
+
+def radius(place: Callable[[], tuple[float, float]], km: int) -> Callable[[Service], Json]:
+    return lambda _: {"near": "{},{}".format(*place()), "radius_km": km}
+
+
+def box(place: Callable[[], tuple[float, float]], degrees: int) -> Callable[[Service], Json]:
+    def arguments(_: Service) -> Json:
+        lat, lon = place()
+        return {"bbox": f"{lon},{lat},{(lon + degrees + 180) % 360 - 180},{min(lat + degrees, 90)}"}
+
+    return arguments
+
+
+def unique_word(service: Service) -> Json:
+    return {"query": hashlib.md5(str(random.randint(1, service.rows)).encode()).hexdigest()[:12]}
+
+
+def deep_cursor(service: Service) -> Json:
+    """A cursor is a position, so one made far into the set is as deep as paging there."""
+    depth = {"to": f"now-{random.randint(60 * 24, 85 * 24)}h"}
+    return {**depth, "cursor": service.call("search", depth)[0]["next_cursor"]}
+
+
+def count(**grouping: str) -> Callable[[Service], Json]:
+    def arguments(_: Service) -> Json:
+        to, start = sorted(random.sample(range(90 * 86_400), 2))
+        return {**grouping, "from": f"now-{start}s", "to": f"now-{to}s"}
+
+    return arguments
+
+
+CASES = [
+    Case("10 km, busy place", "search", radius(busy_place, 10)),
+    Case("25 km, busy place", "search", radius(busy_place, 25)),
+    Case("100 km, busy place", "search", radius(busy_place, 100)),
+    Case("300 km, anywhere", "search", radius(any_place, 300)),
+    Case("2,000 km, anywhere", "search", radius(any_place, 2000)),
+    Case("1° box, busy place", "search", box(busy_place, 1)),
+    Case("20° box, anywhere", "search", box(any_place, 20)),
+    Case("Word in one event", "search", unique_word),
+    Case("Word in 1 of 5,000", "search", lambda _: {"query": f"st{random.randrange(5000)}"}),
+    Case("Word in 1 of 200", "search", lambda _: {"query": str(random.randrange(200))}),
+    Case("Word in every event", "search", lambda _: {"query": "site"}),
+    Case("Deep cursor", "search", deep_cursor),
+    Case("Count by hour", "aggregate", count(group_by="hour")),
+    Case("Count by day", "aggregate", count(group_by="day")),
+    Case("Count by day in Kolkata", "aggregate", count(group_by="day", timezone="Asia/Kolkata")),
+    Case("Count by region", "aggregate", count(group_by="region")),
+    Case("Count by type", "aggregate", count(group_by="event_type")),
+    Case("Count by severity", "aggregate", count(group_by="severity")),
+    Case("Count by region and type", "aggregate", count(group_by="region", then_by="event_type")),
+]
+
+
+def report(*cells: str, passes: bool) -> bool:
+    print("|", " | ".join(cells), "|", "" if passes else "MISSED", flush=True)
+    return passes
+
+
+def time_case(case: Case, services: list[Service], calls: int) -> bool:
+    rounds = [[s.call(case.tool, case.arguments(s))[1] for s in services] for _ in range(2 * calls)]
+    # The first half warms connections and caches.
+    small, large = (statistics.median(times) for times in zip(*rounds[calls:]))
+    if case.tool == "search":
+        passes = max(small, large) < PAGE_MS and large <= MAX_GROWTH * small
+    else:
+        passes = max(small, large) < COUNT_MS
+    return report(case.name, f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}", passes=passes)
+
+
+def time_downloads(service: Service, file: Path) -> bool:
+    def copy() -> None:
+        events = f"SELECT {EVENT_COLUMNS} FROM geo_events WHERE tenant = '{TENANT}'"
+        service.psql("-c", f"\\copy (SELECT row_to_json(e) FROM ({events}) AS e) TO '{file}'")
+
+    def download(file_format: str) -> Callable[[], object]:
+        url = service.call("export_events", {"format": file_format})[0]["url"]
+        return lambda: subprocess.check_call(["curl", "-fsS", "--noproxy", "*", "-o", file, url])
+
+    def seconds(write: Callable[[], object]) -> float:
+        started = time.perf_counter()
+        write()
+        elapsed = time.perf_counter() - started
+        with file.open("rb") as lines:
+            if not 0 <= sum(1 for _ in lines) - service.rows <= 1:
+                sys.exit("a file lacks events")
+        file.unlink()
+        return elapsed
+
+    ways = {"\\copy as JSON": copy, "NDJSON link": download("ndjson"), "CSV link": download("csv")}
+    rounds = [[seconds(write) for write in ways.values()] for _ in range(3)]
+    medians = [statistics.median(times) for times in zip(*rounds)]
+    print(f"\n| {service.rows:,} events by | Seconds |\n|---|---|")
+    passed = [report(name, f"{s:.2f}", passes=s <= medians[0]) for name, s in zip(ways, medians)]
+    peak = service.peak_megabytes()
+    print(f"\nPeak memory of all four roles in one process: {peak:.0f} MB")
+    return all(passed) and peak < MAX_MEGABYTES
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--geomcp", type=Path, default=Path("target/release/geomcp"))
+    parser.add_argument("--data-dir", type=Path, default=Path("target/queries"), help="kept for the next run")
+    parser.add_argument("--rows", type=int, nargs=2, default=[1_000_000, 10_000_000])
+    parser.add_argument("--calls", type=int, default=60, help="timed calls for each figure")
+    options = parser.parse_args()
+    random.seed(1)
+    with ExitStack() as stack:
+        services = [
+            stack.enter_context(serving(options.geomcp, options.data_dir / str(rows), rows))
+            for rows in options.rows
+        ]
+        print("| Median, ms | {:,} | {:,} | Ratio |\n|---|---|---|---|".format(*options.rows))
+        passed = [time_case(case, services, options.calls) for case in CASES]
+        passed.append(time_downloads(services[0], options.data_dir / "download"))
+    sys.exit(0 if all(passed) else 1)
+
+
+if __name__ == "__main__":
+    main()
