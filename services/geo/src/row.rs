@@ -63,30 +63,3 @@ pub trait Sink: Send {
     fn push(&mut self, event: &Event) -> bool;
     fn clear(&mut self);
 }
-
-/// Fills a sink from a statement that asks for one row more than `limit`.
-pub(crate) struct Filling<'a> {
-    sink: &'a mut dyn Sink,
-    limit: usize,
-    pub taken: usize,
-    pub last: Option<PgRow>,
-    /// Whether a row was left for the next page.
-    pub has_more: bool,
-}
-
-impl<'a> Filling<'a> {
-    pub fn new(sink: &'a mut dyn Sink, limit: usize) -> Self {
-        sink.clear();
-        Self { sink, limit, taken: 0, last: None, has_more: false }
-    }
-
-    pub fn offer(&mut self, row: PgRow) -> Result<()> {
-        self.has_more =
-            self.has_more || self.taken == self.limit || !self.sink.push(&Event::read(&row)?);
-        if !self.has_more {
-            self.taken += 1;
-            self.last = Some(row);
-        }
-        Ok(())
-    }
-}

@@ -7,15 +7,21 @@ use std::ops::Range;
 
 use geomcp_db::{Planning, TenantDb};
 use serde::{Deserialize, Serialize};
-use sqlx::Row;
+use sqlx::{Row, postgres::PgRow};
 use uuid::Uuid;
 
 use crate::{
     Result,
     filter::Filter,
-    row::{COLUMNS, EXTRA_COLUMN, Filling, Sink},
-    sql::Binds,
+    row::{COLUMNS, EXTRA_COLUMN, Event, Sink},
+    sql::{Binds, Statement},
 };
+
+/// A narrow filter must get through a huge import in steps, or it would time out at every try.
+const MAX_SCAN: usize = 20_000;
+
+/// The transaction that wrote a row, and the row's id.
+type RowKey = (i64, Uuid);
 
 /// The transactions below the first number had finished, but for those in the list.
 #[derive(Clone, Serialize, Deserialize, sqlx::FromRow)]
@@ -47,8 +53,8 @@ impl Snapshot {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Place {
     seen: Snapshot,
-    /// While the changes up to a later snapshot take several pages: it, and the last row given.
-    partly: Option<(Snapshot, i64, Uuid)>,
+    /// While the changes up to a later snapshot take several pages: it, and the next row.
+    partly: Option<(Snapshot, RowKey)>,
 }
 
 impl Place {
@@ -70,48 +76,55 @@ impl Place {
         sink: &mut dyn Sink,
     ) -> Result<usize> {
         let (until, resume) = match self.partly.clone() {
-            Some((until, writer, id)) => {
-                (until, (writer, Uuid::from_u128(id.as_u128().saturating_add(1))))
-            }
+            Some(partly) => partly,
             None => (Snapshot::take(db).await?, (0, Uuid::nil())),
         };
-        let (mut writers, mut ids, mut ends) = (Vec::new(), Vec::new(), Vec::new());
-        for range in until.finished_since(&self.seen) {
-            let (writer, id) = resume.max((range.start, Uuid::nil()));
-            writers.push(writer);
-            ids.push(id);
-            ends.push(range.end);
-        }
-        let mut filling = Filling::new(sink, limit);
-        if !ends.is_empty() {
-            let mut binds = Binds::default();
-            let first = format!("ORDER BY written_by, id LIMIT {}", binds.add(limit as i64 + 1));
-            // The inner OFFSET keeps the scan on what was written, however the filter is indexed.
-            let text = format!(
-                "SELECT {COLUMNS}, written_by::text::int8 AS writer
-                 FROM unnest({}, {}, {}) AS range (first_writer, first_id, stop), LATERAL (
-                    SELECT * FROM (
-                        SELECT * FROM geo_events
-                        WHERE (written_by, id) >= (first_writer::text::xid8, first_id)
-                          AND written_by < stop::text::xid8
-                        ORDER BY written_by, id OFFSET 0) AS written
-                    WHERE {} {first}) AS matches {first}",
-                binds.add(writers),
-                binds.add(ids),
-                binds.add(ends),
-                filter.predicate(&mut binds),
-            );
-            binds
-                .into_statement(Planning::EachTime, text)
-                .for_each(db, &mut |row| filling.offer(row))
-                .await?;
-        }
-        match filling.last.filter(|_| filling.has_more) {
-            Some(last) => {
-                self.partly = Some((until, last.try_get(EXTRA_COLUMN)?, last.try_get(0)?))
+        let (mut taken, mut first_unread) = (0, None);
+        let mut visit = |row: PgRow| {
+            if first_unread.is_some() {
+                return Ok(());
             }
+            let ends_scan: bool = row.try_get(EXTRA_COLUMN + 1)?;
+            if ends_scan || taken == limit || !sink.push(&Event::read(&row)?) {
+                first_unread = Some((row.try_get(EXTRA_COLUMN)?, row.try_get(0)?));
+            } else {
+                taken += 1;
+            }
+            Ok(())
+        };
+        let writers = until.finished_since(&self.seen);
+        if !writers.is_empty() {
+            changes(&writers, resume, filter, limit + 1).for_each(db, &mut visit).await?;
+        }
+        match first_unread {
+            Some(row) => self.partly = Some((until, row)),
             None => *self = Self { seen: until, partly: None },
         }
-        Ok(filling.taken)
+        Ok(taken)
     }
+}
+
+/// The matches that these transactions wrote, from `resume` on. A row that ends a scan comes
+/// whether it matches or not.
+fn changes(writers: &[Range<i64>], resume: RowKey, filter: &Filter, rows: usize) -> Statement {
+    let starts = writers.iter().map(|range| resume.max((range.start, Uuid::nil())));
+    let (first_writers, first_ids): (Vec<_>, Vec<_>) = starts.unzip();
+    let mut binds = Binds::default();
+    let first = format!("ORDER BY written_by, id LIMIT {}", binds.add(rows as i64));
+    let text = format!(
+        "SELECT {COLUMNS}, written_by::text::int8 AS writer, ends_scan
+         FROM unnest({}, {}, {}) AS range (first_writer, first_id, stop), LATERAL (
+            SELECT * FROM (
+                SELECT *, {MAX_SCAN} = row_number() OVER (ORDER BY written_by, id ROWS CURRENT ROW) AS ends_scan
+                FROM geo_events
+                WHERE (written_by, id) >= (first_writer::text::xid8, first_id)
+                  AND written_by < stop::text::xid8
+                ORDER BY written_by, id LIMIT {MAX_SCAN}) AS written
+            WHERE ends_scan OR {} {first}) AS matches {first}",
+        binds.add(first_writers),
+        binds.add(first_ids),
+        binds.add(writers.iter().map(|range| range.end).collect::<Vec<_>>()),
+        filter.predicate(&mut binds),
+    );
+    binds.into_statement(Planning::EachTime, text)
 }

@@ -82,9 +82,10 @@ impl Aggregate {
                       ELSE coalesce(to_json({key})::text, 'null') END"
             )
         };
+        // Passing through numeric rounds a percentile's 6.2799999999999985 to 6.28.
         let text = format!(
-            "SELECT {} AS key, {} AS then_key, value::float8, previous::float8, events::int8, total::int8,
-                    previous_total::int8, measured_total::int8, groups
+            "SELECT {} AS key, {} AS then_key, value::numeric::float8, previous::numeric::float8,
+                    events::int8, total::int8, previous_total::int8, measured_total::int8, groups
              FROM (
                 SELECT *, sum(events) OVER () AS total, sum(previous_events) OVER () AS previous_total,
                        sum(with_value) OVER () AS measured_total, count(*) OVER () AS groups

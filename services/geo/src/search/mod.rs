@@ -17,7 +17,7 @@ use crate::{
     Result,
     event::Severity,
     filter::{Circle, Filter},
-    row::{EXTRA_COLUMN, Event, Filling, Sink},
+    row::{EXTRA_COLUMN, Event, Sink},
 };
 
 /// Up to this many cells are read one by one without trying a walk first.
@@ -109,9 +109,18 @@ impl Search<'_> {
         sink: &mut dyn Sink,
     ) -> Result<Page> {
         let statement = route.statement(filter, self.order, self.after, self.limit + 1);
-        let mut filling = Filling::new(sink, self.limit);
-        statement.for_each(db, &mut |row| filling.offer(row)).await?;
-        let next = match filling.last.filter(|_| filling.has_more) {
+        let (mut events, mut last, mut has_more) = (0, None, false);
+        sink.clear();
+        let mut visit = |row| {
+            has_more = has_more || events == self.limit || !sink.push(&Event::read(&row)?);
+            if !has_more {
+                events += 1;
+                last = Some(row);
+            }
+            Ok(())
+        };
+        statement.for_each(db, &mut visit).await?;
+        let next = match last.filter(|_| has_more) {
             None => None,
             Some(row) => {
                 let last = Event::read(&row)?;
@@ -119,6 +128,6 @@ impl Search<'_> {
                 Some(Position(last.occurred_at.micros(), last.id, key))
             }
         };
-        Ok(Page { events: filling.taken, next })
+        Ok(Page { events, next })
     }
 }

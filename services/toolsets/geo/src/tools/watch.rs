@@ -14,6 +14,8 @@ use crate::{
 };
 
 const DEADLINE: Duration = Duration::from_secs(360);
+/// How long past its wait a call goes on through a backlog in which nothing has matched yet.
+const CATCH_UP: Duration = Duration::from_secs(10);
 /// Notices can be lost while their connection is down, so a waiting call also looks by itself.
 const LOOK_EVERY: Duration = Duration::from_secs(5);
 /// Keeps a busy writer from making every waiting call query without pause.
@@ -67,10 +69,15 @@ async fn watch(geo: Geo, cx: Context, arguments: Arguments) -> Result<Output> {
     loop {
         let (changed, looked) = (geo.changes.next(cx.tenant()), Instant::now());
         let filter = arguments.filter.parse(Time::now())?;
-        if place.advance(&db, &filter, page.capacity(), &mut page).await? > 0 || looked >= give_up {
+        let found = place.advance(&db, &filter, page.capacity(), &mut page).await?;
+        if found > 0 || looked >= give_up + if place.has_more() { CATCH_UP } else { Duration::ZERO }
+        {
             break;
         }
         cx.require_durable_lane()?;
+        if place.has_more() {
+            continue;
+        }
         // Either way it is time to look again.
         let _ = timeout_at(give_up.min(looked + LOOK_EVERY), changed).await;
         sleep_until(give_up.min(looked + LEAST_PAUSE)).await;
