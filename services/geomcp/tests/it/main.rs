@@ -1,4 +1,5 @@
 //! Tests against real Postgres, real NATS and real `geomcp` processes.
 
+mod geo;
 mod refusals;
 mod support;

@@ -1,0 +1,115 @@
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::{
+    desk::Desk,
+    generate::Dice,
+    model::{keys, returned_keys},
+};
+
+#[tokio::test]
+async fn search_and_aggregate_agree_with_the_model_on_every_filter() {
+    let (desk, mut dice) = (Desk::open().await, Dice::new(1));
+    let events = dice.events(700);
+    desk.insert(&events).await;
+
+    let mut selective = 0;
+    for _ in 0..250 {
+        let query = dice.query();
+        let expected = query.matches(&events);
+        let paging = json!({ "sort": dice.pick(&["newest", "oldest"]), "limit": 2 + expected.len() / 3, "fields": "external_id" });
+        let found = desk.search_all(&query.with(paging)).await;
+        assert_eq!(returned_keys(&found), keys(expected.iter().copied()), "{}", query.arguments);
+        let counted = desk.call("aggregate", query.arguments.clone()).await;
+        assert_eq!(counted["total"], expected.len(), "{}", query.arguments);
+        assert_eq!(counted["groups"][0]["value"], expected.len());
+        selective += usize::from(!expected.is_empty() && expected.len() < events.len());
+    }
+    assert!(selective > 100, "only {selective} filters told events apart");
+}
+
+/// A search tests the newest few thousand events before it turns to an index.
+#[tokio::test]
+async fn matches_behind_thousands_of_newer_events_are_found() {
+    let (desk, mut dice) = (Desk::open().await, Dice::new(2));
+    let events = dice.events(200);
+    desk.insert(&events).await;
+    desk.execute(
+        "INSERT INTO geo_events (tenant, external_id, event_type, occurred_at, lat, lon, title)
+         SELECT $1, 'new' || n, 'flood', '2025-01-01Z'::timestamptz + n * interval '1 minute', -45, -90,
+                CASE WHEN n % 500 = 0 THEN 'Pahala' END FROM generate_series(1, 9000) AS n",
+    )
+    .await;
+
+    let with_word =
+        events.iter().filter(|event| event.words.contains(&"pahala")).count() + 9000 / 500;
+    let in_north = events.iter().filter(|event| event.lat >= Some(0.0)).count();
+    for (filter, expected) in [
+        (json!({ "query": "pahala", "limit": 10 }), with_word),
+        (json!({ "bbox": "-180,0,180,90", "limit": 30 }), in_north),
+        (
+            json!({ "near": "-45,-90", "radius_km": 1, "limit": 1000, "fields": "external_id" }),
+            9000,
+        ),
+    ] {
+        assert_eq!(returned_keys(&desk.search_all(&filter).await).len(), expected, "{filter}");
+    }
+}
+
+#[tokio::test]
+async fn statistics_agree_with_the_model() {
+    let (desk, mut dice) = (Desk::open().await, Dice::new(3));
+    let events = dice.events(400);
+    desk.insert(&events).await;
+
+    for _ in 0..60 {
+        let query = dice.query();
+        let metric = dice.pick(&["sum", "avg", "min", "max", "p50", "p95"]);
+        let group_by = dice.pick(&["status", "cell:45", "region"]);
+        let mut groups = BTreeMap::<_, Vec<f64>>::new();
+        for event in query.matches(&events) {
+            let corner = |degrees: f64| (degrees / 45.0).floor() as i32 * 45;
+            let cell = |(lat, lon): (f64, f64)| {
+                format!(
+                    "{},{}",
+                    corner(lat.min(89.0)),
+                    corner(if lon == 180.0 { -180.0 } else { lon })
+                )
+            };
+            let key = match group_by {
+                "status" => event.payload["status"].clone(),
+                "region" => json!(event.region),
+                _ => json!(event.lat.zip(event.lon).map(cell)),
+            };
+            groups.entry(key.to_string()).or_default().extend(event.number("mag"));
+        }
+
+        let arguments =
+            query.with(json!({ "group_by": group_by, "metric": metric, "field": "mag" }));
+        let answer = desk.call("aggregate", arguments.clone()).await;
+        assert_eq!(answer["groups"].as_array().unwrap().len(), groups.len(), "{arguments}");
+        for group in answer["groups"].as_array().unwrap() {
+            let expected = statistic(metric, groups[&group["key"].to_string()].clone());
+            let rounded = |value: Option<f64>| value.map(|value| (value * 1e7).round());
+            assert_eq!(rounded(group["value"].as_f64()), rounded(expected), "{arguments}: {group}");
+        }
+    }
+}
+
+fn statistic(metric: &str, mut values: Vec<f64>) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    let sum: f64 = values.iter().sum();
+    let fraction = match metric {
+        "sum" => return Some(sum),
+        _ if values.is_empty() => return None,
+        "avg" => return Some(sum / values.len() as f64),
+        "min" => 0.0,
+        "p50" => 0.5,
+        "p95" => 0.95,
+        _ => 1.0,
+    };
+    let place = fraction * (values.len() - 1) as f64;
+    let (below, above) = (values[place.floor() as usize], values[place.ceil() as usize]);
+    Some(below + (above - below) * place.fract())
+}
