@@ -15,6 +15,7 @@ pub mod region;
 pub mod row;
 pub mod sample;
 pub mod search;
+pub mod store;
 pub mod time;
 pub mod watch;
 

@@ -3,18 +3,18 @@
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use geomcp_db::{Planning, TenantDb};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sqlx::FromRow;
 
 use crate::{Result, sql::Binds};
 
-const MAX_TEMPLATES: usize = 1000;
+pub const MAX_TEMPLATES: usize = 1000;
 
 static STARTERS: LazyLock<Vec<Template>> = LazyLock::new(|| {
     serde_json::from_str(include_str!("starter_prompts.json")).expect("the starter prompts parse")
 });
 
-#[derive(Clone, Deserialize, FromRow)]
+#[derive(Clone, Serialize, Deserialize, FromRow)]
 pub struct Template {
     pub slug: String,
     pub category: String,
