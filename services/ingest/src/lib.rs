@@ -1,1 +1,65 @@
 //! The role that turns files and streams into GEO events.
+
+mod admission;
+mod api;
+mod convert;
+mod error;
+mod import;
+mod mapping;
+mod passes;
+mod plan;
+mod read;
+mod repeats;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod upload;
+mod value;
+
+use std::sync::Arc;
+
+use axum::http::HeaderMap;
+use geomcp_auth::Authenticator;
+use geomcp_db::{Db, TenantDb};
+use jiff::SignedDuration;
+use serde::Deserialize;
+
+use admission::Admission;
+pub use api::{EVENTS_PATH, PROMPTS_PATH, UPDATES_MEDIA_TYPE, Update};
+use error::Error;
+pub use passes::{Progress, Stage};
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub max_file_bytes: u64,
+    pub max_row_bytes: u64,
+    pub max_rows: u64,
+    pub max_imports: usize,
+    pub max_imports_per_tenant: usize,
+    pub admission_wait: SignedDuration,
+}
+
+/// The role's HTTP and gRPC routes. `db` must have the writer's access.
+pub fn router(settings: &Settings, db: Db, auth: Authenticator) -> axum::Router {
+    api::routes(Arc::new(Ingest {
+        settings: *settings,
+        admission: Admission::new(settings),
+        db,
+        auth,
+    }))
+}
+
+struct Ingest {
+    settings: Settings,
+    admission: Admission,
+    db: Db,
+    auth: Authenticator,
+}
+
+impl Ingest {
+    /// The only way to the database: as the tenant whose key the request carries.
+    async fn caller_db(&self, headers: &HeaderMap) -> Result<TenantDb, Error> {
+        Ok(self.db.tenant(&self.auth.authenticate(headers).await?.tenant.name))
+    }
+}

@@ -35,3 +35,7 @@ pub mod bus {
 pub mod control {
     tonic::include_proto!("geomcp.control.v1");
 }
+
+pub mod ingest {
+    tonic::include_proto!("geomcp.ingest.v1");
+}
