@@ -9,7 +9,7 @@ use crate::{
     read::{Cell, Row},
     value::{
         self,
-        number::{Form, Mark, Numeral},
+        number::{self, Form, Mark, Numeral},
         place, quoted,
         time::{Day, Written},
         zone,
@@ -18,6 +18,9 @@ use crate::{
 
 /// Epoch times from here on are milliseconds: as seconds they would be past the year 5000.
 pub const LEAST_EPOCH_MILLISECONDS: f64 = 1e11;
+
+/// The years 1970 to 2099, as spreadsheets count days.
+const SPREADSHEET_DAYS: std::ops::Range<f64> = 25_569.0..73_051.0;
 
 /// A value that a message can point to.
 #[derive(Clone)]
@@ -59,6 +62,10 @@ pub struct Profile {
     pub has_other_than_countries: bool,
     pub largest_number: f64,
     pub abbreviated: Option<Sighting>,
+    /// A number with a unit or a sign that is not read, such as `$5`, `5 km` or `(5)`.
+    pub dressed_number: Option<Sighting>,
+    pub has_words: bool,
+    pub spreadsheet_days: u64,
     pub short_year: Option<Sighting>,
     /// A decimal point, or a decimal comma.
     pub decimal: Evidence,
@@ -102,17 +109,19 @@ impl Profile {
             self.add_date(row, text, &written);
         } else if value::boolean(text).is_some() {
             self.booleans += 1;
-        } else if !self.has_locations {
-            self.has_locations = place::location(text).is_some();
+        } else {
+            self.has_locations = self.has_locations || place::location(text).is_some();
+            self.has_words = self.has_words || !number::is_dressed(text);
+            self.dressed_number.get_or_insert_with(|| Sighting::new(row, text));
         }
     }
 
     fn add_number(&mut self, row: u64, cell: &Cell, numeral: &Numeral) {
         let sighting = || Sighting::new(row, cell.text());
         self.numbers += 1;
-        if cell.text().len() >= 8 {
-            let size = numeral.value(Mark::Point).and_then(|number| number.as_f64());
-            self.largest_number = self.largest_number.max(size.unwrap_or_default().abs());
+        if let Ok(number) = cell.text().parse::<f64>() {
+            self.largest_number = self.largest_number.max(number.abs());
+            self.spreadsheet_days += u64::from(SPREADSHEET_DAYS.contains(&number));
         }
         if numeral.abbreviated {
             self.abbreviated.get_or_insert_with(sighting);

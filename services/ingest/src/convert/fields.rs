@@ -1,7 +1,7 @@
-//! A row's place, severity and texts.
+//! A row's id, place, severity and texts.
 
 use geomcp_geo::{
-    event::{MAX_EVENT_TYPE_BYTES, Point, Severity},
+    event::{MAX_EVENT_TYPE_BYTES, MAX_EXTERNAL_ID_BYTES, Point, Severity},
     region::Region,
 };
 
@@ -11,12 +11,30 @@ use crate::{
     value::{
         number::{Mark, Numeral},
         place::{self, Axis},
+        quoted,
     },
 };
 
 const DEFAULT_EVENT_TYPE: &str = "event";
 
 impl Conversion<'_> {
+    pub(super) fn external_id(&mut self) -> Result<String, String> {
+        let Some(mut id) = self.text(Field::ExternalId, MAX_EXTERNAL_ID_BYTES)? else {
+            return Ok(self.hash());
+        };
+        if id.contains("E+") && Numeral::parse(&id).is_some() {
+            return Err(format!(
+                "the id {} was rounded by a spreadsheet; save ids as text",
+                quoted(&id)
+            ));
+        }
+        // A tool that held the ids as floats writes 12 as 12.0, which must not become a new event.
+        if let Some(whole) = id.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok()) {
+            id.truncate(whole.len());
+        }
+        Ok(id)
+    }
+
     pub(super) fn point(&mut self) -> Result<Option<Point>, String> {
         let (lat, lon) =
             match (self.degrees(Field::Lat, Axis::Lat)?, self.degrees(Field::Lon, Axis::Lon)?) {

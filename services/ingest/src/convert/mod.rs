@@ -8,7 +8,7 @@ mod typed;
 
 use std::borrow::Cow;
 
-use geomcp_geo::event::{MAX_EXTERNAL_ID_BYTES, MAX_TITLE_BYTES, MAX_URL_BYTES, NewEvent};
+use geomcp_geo::event::{MAX_TITLE_BYTES, MAX_URL_BYTES, NewEvent};
 use serde_json::Value;
 
 pub use remarks::Remarks;
@@ -54,9 +54,9 @@ impl<'a> Conversion<'a> {
     fn event(mut self) -> Result<NewEvent, String> {
         let occurred_at = self.time(Field::OccurredAt)?.ok_or_else(|| self.no_time())?;
         let point = self.point()?;
-        let external_id = self.text(Field::ExternalId, MAX_EXTERNAL_ID_BYTES)?;
+
         Ok(NewEvent {
-            external_id: external_id.unwrap_or_else(|| self.hash()),
+            external_id: self.external_id()?,
             occurred_at,
             ends_at: self.time(Field::EndsAt)?,
             revised_at: self.time(Field::RevisedAt)?,

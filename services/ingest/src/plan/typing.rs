@@ -57,7 +57,7 @@ impl Typing<'_> {
         let (mapping, profile) = (&self.plan.mapping, &self.profiles[index]);
         let name = &self.layout.columns.names()[index];
         let renamed = mapping.rename.iter().find(|(column, _)| self.is_named(index, column));
-        let respelled = mapping.spellings.iter().find(|spelling| spelling.to_lowercase() == *name);
+        let respelled = mapping.spellings.iter().find(|spelling| self.is_named(index, spelling));
         let key = renamed.map(|(_, key)| key).or(respelled).unwrap_or(name).replace('\0', "");
         let order = self.order(index)?;
         let mut kind = self.kind(index);
@@ -65,23 +65,9 @@ impl Typing<'_> {
             self.note(index, format!("{date} may have day or month first, so the column stays text; --date-order settles it"));
             kind = Kind::Text;
         }
-        let mut decimal = Mark::Point;
-        if kind == Kind::Number {
-            decimal = self.decimal(index)?;
-            if let Some(number) = &profile.abbreviated {
-                self.note(
-                    index,
-                    format!(
-                        "K, M and B, as in {number}, were read as thousands, millions and billions"
-                    ),
-                );
-            }
-            if !self.is_table()
-                && profile.json_numbers < profile.numbers
-                && !self.is_coordinate(index)
-            {
-                self.note(index, "numbers in quotes were read as numbers".into());
-            }
+        let decimal = if kind == Kind::Number { self.decimal(index)? } else { Mark::Point };
+        if let Some(surprise) = self.surprise(index, kind) {
+            self.note(index, surprise);
         }
         Ok(Column {
             name: name.clone(),
@@ -95,19 +81,44 @@ impl Typing<'_> {
 
     fn kind(&self, index: usize) -> Kind {
         let profile = &self.profiles[index];
-        let names_things = [Field::ExternalId, Field::EventType, Field::Title, Field::Location];
-        let is_text = self.plan.mapping.text.iter().any(|name| self.is_named(index, name));
+
         // In a table a stray word does not turn a column to text. JSON had the choice of a number.
         let is_numeric = profile.numbers == profile.values
             || profile.numbers * 2 >= profile.values
                 && (self.is_table() || profile.json_numbers > 0);
         match profile.values {
-            _ if is_text || self.is_all_of(&names_things, index) => Kind::Text,
+            0 => Kind::Text,
+            _ if self.is_meant_as_text(index) => Kind::Text,
             _ if is_numeric && profile.codes == 0 => Kind::Number,
             values if profile.booleans == values => Kind::Boolean,
             // Version numbers look like dates with two-digit years.
             values if profile.dates == values && profile.short_year.is_none() => Kind::Time,
             _ => Kind::Text,
+        }
+    }
+
+    /// Where a column's type may not be the one that its author had in mind.
+    fn surprise(&self, index: usize, kind: Kind) -> Option<String> {
+        let profile = &self.profiles[index];
+        let name = &self.layout.columns.names()[index];
+        let is_about_days =
+            ["date", "day", "datum"].iter().any(|word| name.split('_').any(|part| part == *word));
+        let is_quoted = !self.is_table() && profile.json_numbers < profile.numbers;
+        match (kind, &profile.abbreviated, &profile.dressed_number) {
+            _ if self.is_meant_as_text(index) || self.is_coordinate(index) => None,
+            (Kind::Number, Some(number), _) => Some(format!(
+                "K, M and B, as in {number}, were read as thousands, millions and billions"
+            )),
+            (Kind::Number, ..) if is_about_days && profile.spreadsheet_days == profile.numbers => {
+                Some("its numbers may be a spreadsheet's dates, and stay numbers".into())
+            }
+            (Kind::Number, ..) if is_quoted => {
+                Some("numbers in quotes were read as numbers".into())
+            }
+            (Kind::Text, _, Some(number)) if !profile.has_words => {
+                Some(format!("{number} is not a plain number, so the column stays text"))
+            }
+            _ => None,
         }
     }
 
@@ -177,6 +188,12 @@ impl Typing<'_> {
             profile.ambiguous_mark.filter(|_| self.is_coordinate(index)),
         ];
         marks.into_iter().flatten().collect()
+    }
+
+    fn is_meant_as_text(&self, index: usize) -> bool {
+        let names_things = [Field::ExternalId, Field::EventType, Field::Title, Field::Location];
+        self.is_all_of(&names_things, index)
+            || self.plan.mapping.text.iter().any(|name| self.is_named(index, name))
     }
 
     fn is_coordinate(&self, index: usize) -> bool {

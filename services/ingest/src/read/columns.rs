@@ -7,8 +7,8 @@ use crate::value::quoted;
 const MAX_COLUMNS: usize = 1000;
 const MAX_NAME_BYTES: usize = 256;
 
-/// A file's column names. They are kept in lower case, so that `MAG` in one file and `mag` in the
-/// next are one payload field.
+/// A file's column names. They are kept in lower case and without spaces, so that `Wind Speed` in
+/// one file and `wind_speed` in the next are one payload field.
 #[derive(Default)]
 pub struct Columns {
     names: Vec<String>,
@@ -63,7 +63,8 @@ impl Columns {
 }
 
 fn tidy_name(name: &str) -> String {
-    let visible = name.trim().nfc().map(|c| if c.is_control() { ' ' } else { c });
+    let visible =
+        name.trim().nfc().map(|c| if c.is_control() || c.is_whitespace() { '_' } else { c });
     visible.flat_map(char::to_lowercase).collect()
 }
 

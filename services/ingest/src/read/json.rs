@@ -76,10 +76,11 @@ impl Rows<'_> {
         outcome.map_err(|error| match self.failure.take() {
             Some(failure) => failure,
             None if error.is_io() => std::io::Error::from(error).into(),
-            None if error.is_eof() => Error::invalid(format!("the JSON is cut short: {error}")),
-            None => {
-                Error::invalid(format!("the file is not UTF-8 JSON that lists events: {error}"))
+            None if error.is_syntax() => {
+                Error::invalid(format!("the file is not valid JSON: {error}"))
             }
+            None if error.is_eof() => Error::invalid(format!("the JSON is cut short: {error}")),
+            None => Error::invalid(format!("the JSON has no list of events: {error}")),
         })
     }
 }

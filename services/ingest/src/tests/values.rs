@@ -137,3 +137,19 @@ fn places_come_in_one_cell_or_two() {
     assert_eq!(named.each("/region"), json!(["NA", "JP", null]));
     assert_eq!(named.each("/payload/country"), json!([null, null, "Atlantis"]));
 }
+
+#[test]
+fn a_type_that_may_surprise_is_noted() {
+    let loaded = load("time,Repair Cost,due date\n2024-07-01,$5,45474\n2024-07-02,(7),45475\n");
+    assert_eq!(loaded.each("/payload/repair_cost"), json!(["$5", "(7)"]));
+    loaded.assert_note("`$5` in row 2 is not a plain number");
+    loaded.assert_note("column `due_date`: its numbers may be a spreadsheet's dates");
+}
+
+#[test]
+fn ids_survive_a_spreadsheet_or_are_rejected() {
+    let loaded =
+        load("id,time\n12.0,2024-07-01\n007,2024-07-01\n1.10,2024-07-01\n1.2E+11,2024-07-01\n");
+    assert_eq!(loaded.each("/external_id"), json!(["12", "007", "1.10"]));
+    loaded.assert_rejections(&[(5, "rounded")]);
+}

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Number;
+use unicode_normalization::UnicodeNormalization;
 
 const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 /// Longer runs of digits do not fit an `i64`, and rounding would spoil an identifier.
@@ -101,6 +102,15 @@ impl<'a> Numeral<'a> {
         let decimal = if let Form::Ambiguous(mark) = self.form { mark } else { Mark::Point };
         self.value(decimal)?.as_f64()
     }
+}
+
+/// Whether a text is a number with a short unit, a currency sign, brackets or unusual digits.
+pub fn is_dressed(text: &str) -> bool {
+    const MAX_UNIT_BYTES: usize = 6;
+    let plain: String = text.nfkc().collect();
+    let with_unit = plain.trim_start_matches(|c: char| !c.is_alphanumeric());
+    let bare = with_unit.trim_end_matches(|c: char| !c.is_ascii_digit());
+    with_unit.len() - bare.len() <= MAX_UNIT_BYTES && Numeral::parse(bare).is_some()
 }
 
 fn form_of(digits: &str) -> Option<Form> {
