@@ -1,7 +1,7 @@
 //! The three passes over an upload: survey it, check every row, and hand out the events. They
 //! block, and each holds one row or one batch at a time.
 
-use std::{collections::HashSet, io};
+use std::{collections::HashSet, fmt, io};
 
 use geomcp_geo::event::NewEvent;
 use geomcp_wire::ingest::{ImportOptions, ImportReport, Rejection};
@@ -32,6 +32,12 @@ pub enum Stage {
     Reading,
     Checking,
     Writing,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::{pin::pin, sync::Arc, time::Duration};
 
 use axum::{
     Json,
-    body::Body,
+    body::{Body, BodyDataStream},
     extract::{Query, State},
     http::{
         HeaderMap, StatusCode,
@@ -22,6 +22,7 @@ use crate::{Error, Ingest, Progress, import::Import, value::quoted};
 
 /// A client that accepts this gets an `Update` a line, the last of them a report or an error.
 pub const UPDATES_MEDIA_TYPE: &str = "application/x-ndjson";
+const LINGER_TIME: Duration = Duration::from_secs(2);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Serialize, Deserialize)]
@@ -34,16 +35,21 @@ pub enum Update {
 
 pub async fn import(
     State(ingest): State<Arc<Ingest>>,
-    Caller(db): Caller,
+    caller: Result<Caller, Error>,
     Query(query): Query<Vec<(String, String)>>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Error> {
-    if headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/")) {
-        return Err(Error::invalid("send the file itself as the body, not a multipart form"));
-    }
-    let (import, progress) =
-        Import::receive(&ingest, db, options(query)?, body.into_data_stream()).await?;
+    let mut chunks = body.into_data_stream();
+    let receiving = async {
+        let Caller(db) = caller?;
+        if headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/"))
+        {
+            return Err(Error::invalid("send the file itself as the body, not a multipart form"));
+        }
+        Import::receive(&ingest, db, options(query)?, &mut chunks).await
+    };
+    let (import, progress) = receiving.await.inspect_err(|_| linger(chunks))?;
     if headers.get(ACCEPT).is_some_and(|accepted| accepted == UPDATES_MEDIA_TYPE) {
         let lines = updates(import, progress)
             .map(|update| serde_json::to_string(&update).map(|json| json + "\n"));
@@ -53,6 +59,13 @@ pub async fn import(
     let status =
         if report.rejected > 0 { StatusCode::UNPROCESSABLE_ENTITY } else { StatusCode::OK };
     Ok((status, Json(Update::Report(report.into()))).into_response())
+}
+
+/// Discards the rest of a refused upload for a moment. Closing on a client that is still sending
+/// resets the connection, and the reason for the refusal is lost.
+fn linger(mut chunks: BodyDataStream) {
+    let discard = async move { while let Some(Ok(_)) = chunks.next().await {} };
+    tokio::spawn(tokio::time::timeout(LINGER_TIME, discard));
 }
 
 fn updates(import: Import, progress: watch::Receiver<Progress>) -> impl Stream<Item = Update> {
