@@ -71,7 +71,8 @@ pub struct Sessions {
 
 impl Sessions {
     pub async fn open(bus: &Bus) -> Result<Self> {
-        let cache = Cache::builder().max_capacity(CACHED_SESSIONS).time_to_live(CACHE_TIME).build();
+        let lifetime = CACHE_TIME.min(stored_lifetime(&bus.settings));
+        let cache = Cache::builder().max_capacity(CACHED_SESSIONS).time_to_live(lifetime).build();
         let local = Local { bus: bus.clone(), cache, watchers: Arc::default() };
         let receiver = local.clone();
         let edges = Edges::join(&bus.client, move |update| receiver.clone().apply(update)).await?;

@@ -1,11 +1,18 @@
 #!/bin/sh
-# Usage: fetch.sh postgres|nats-server DIR
+# shellcheck disable=SC2317,SC2329 # `try` calls the sources
+# Usage: fetch.sh PROGRAM DIR
 # Puts the program in DIR/bin. It needs no privileges and changes nothing outside DIR.
 set -u
 umask 022
 program=$1
 dir=$2
 nats_release=v2.12.1
+node_release=v24.11.0
+system=$(uname -s | tr '[:upper:]' '[:lower:]')
+case $(uname -m) in
+x86_64) arch=amd64 ;;
+*) arch=arm64 ;;
+esac
 
 # apt-get with its lists and downloads in DIR. Signatures are checked as usual.
 private_apt() {
@@ -34,46 +41,66 @@ nats_from_debian() {
 }
 
 nats_from_makers() {
-    case $(uname -m) in
-    x86_64) arch=amd64 ;;
-    *) arch=arm64 ;;
-    esac
-    name=nats-server-$nats_release-$(uname -s | tr '[:upper:]' '[:lower:]')-$arch
+    name=nats-server-$nats_release-$system-$arch
     curl -fsSL "https://github.com/nats-io/nats-server/releases/download/$nats_release/$name.tar.gz" |
         tar -xz -C "$dir" && cp "$dir/$name/nats-server" "$dir/bin"
 }
 
-postgres_from_apt() {
-    command -v apt-get >/dev/null && private_apt update || return
-    package=$(apt-cache -o Dir::State::Lists="$dir/apt/lists" -o Dir::Cache="$dir/apt" \
-        depends postgresql | grep -m 1 -o 'postgresql-[0-9][0-9]*') || return
-    [ "${package#postgresql-}" -ge 15 ] || return
-    # This downloads the package and those of its libraries that are not installed.
-    private_apt install -y --reinstall --download-only --no-install-recommends "$package" &&
+# Usage: from_apt PACKAGE PATH...
+# Unpacks the package with the libraries that this machine lacks, and wraps its programs.
+from_apt() {
+    command -v apt-get >/dev/null && private_apt update &&
+        private_apt install -y --reinstall --download-only --no-install-recommends "$1" &&
         unpack_debs "$dir/apt/archives" || return
-    for name in postgres initdb; do
-        cat >"$dir/bin/$name" <<END
-#!/bin/sh
-export LD_LIBRARY_PATH="$dir/root/usr/lib/$(uname -m)-linux-gnu"
-exec "$dir/root/usr/lib/postgresql/${package#postgresql-}/bin/$name" "\$@"
-END
-        chmod +x "$dir/bin/$name"
+    shift
+    for pattern; do
+        for path in "$dir"/root/$pattern; do
+            printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' \
+                "$dir/root/usr/lib/$(uname -m)-linux-gnu" "$path" >"$dir/bin/${path##*/}"
+        done
     done
+    chmod +x "$dir"/bin/*
 }
 
-postgres_from_conda() {
-    rm -rf "$dir" && micromamba create -q -y -p "$dir" -c conda-forge postgresql
+from_conda() {
+    rm -rf "$dir" && micromamba create -q -y -p "$dir" -c conda-forge "$1"
+}
+
+node_from_makers() {
+    name=node-$node_release-$system-$(echo "$arch" | sed s/amd64/x64/)
+    curl -fsSL "https://nodejs.org/dist/$node_release/$name.tar.gz" |
+        tar -xz --strip-components 1 -C "$dir"
+}
+
+# Usage: try SOURCE [ARGUMENT]...
+# Ends the script if the source yields a program that runs here.
+try() {
+    rm -rf "$dir" && mkdir -p "$dir/bin" || exit
+    # Not every program knows this flag, but 126 and 127 mean that it did not start.
+    "$@" && { "$dir/bin/$program" --version >/dev/null 2>&1 || [ $? -lt 126 ]; } &&
+        rm -rf "$dir/apt" && exit
 }
 
 case $program in
-postgres) set -- postgres_from_apt postgres_from_conda ;;
-*) set -- "nats_from_debian unstable" "nats_from_debian trixie" nats_from_makers ;;
+postgres)
+    try from_apt '^postgresql-(1[5-9]|2[0-9])$' 'usr/lib/postgresql/*/bin/*'
+    try from_conda postgresql
+    ;;
+nats-server)
+    try nats_from_debian unstable
+    try nats_from_debian trixie
+    try nats_from_makers
+    ;;
+npm)
+    try from_conda nodejs
+    try node_from_makers
+    ;;
+python3) try from_conda python ;;
+*)
+    try from_apt "$program" "usr/*bin/$program"
+    try from_conda "$program"
+    ;;
 esac
-for source; do
-    rm -rf "$dir" && mkdir -p "$dir/bin" || exit
-    if $source && "$dir/bin/$program" --version; then
-        rm -rf "$dir/apt"
-        exit 0
-    fi
-done
+rm -rf "$dir"
+echo "Cannot fetch $program. Install it on the PATH." >&2
 exit 1

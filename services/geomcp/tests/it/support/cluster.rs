@@ -9,7 +9,7 @@ use tokio::process::Command;
 
 use super::{Mcp, Node};
 
-const PASSWORD: &str = "test-password";
+pub const PASSWORD: &str = "test-password";
 const POSTGRES_SETTINGS: &[&str] = &["fsync=off", "shared_buffers=128MB"];
 
 #[derive(Clone)]
@@ -114,6 +114,11 @@ impl Cluster {
         Self::with().start().await
     }
 
+    /// Two edges and two workers, each a process.
+    pub async fn of_two() -> Self {
+        Self::with().edges(2).workers(2).start().await
+    }
+
     pub fn with() -> Builder {
         Builder::default()
     }
@@ -125,6 +130,11 @@ impl Cluster {
                 *process = Some(nats.start().await.unwrap());
             }
         }
+    }
+
+    pub fn kill_nats(&mut self, server: usize) {
+        let process = self.nats_processes[server].take().unwrap();
+        super::send_signal(process.id(), nix::sys::signal::Signal::SIGKILL);
     }
 
     pub async fn start_postgres(&mut self) {
@@ -156,6 +166,11 @@ impl Cluster {
         self.new_key(name).await
     }
 
+    /// A tenant with every toolset.
+    pub async fn full_tenant(&self, name: &str) -> Tenant {
+        self.tenant_with(name, &["--toolsets", "geo,calculator,conformance"]).await
+    }
+
     /// Another principal of the tenant.
     pub async fn new_key(&self, tenant: &str) -> Tenant {
         let key = self.succeed(&["key", "create", "--tenant", tenant]).await;
@@ -163,9 +178,7 @@ impl Cluster {
     }
 
     async fn succeed(&self, arguments: &[&str]) -> String {
-        let output = self.command(arguments).output().await.unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        super::output_of(&mut self.command(arguments)).await
     }
 
     /// A 2025-11-25 client of the first edge, without a session.

@@ -114,6 +114,12 @@ impl Mcp {
         self.try_call(tool, arguments).await.unwrap_or_else(|error| panic!("{tool}: {error}"))
     }
 
+    /// A JSON resource.
+    pub async fn read(&self, uri: &str) -> Value {
+        let result = self.result("resources/read", json!({ "uri": uri })).await;
+        serde_json::from_str(result["contents"][0]["text"].as_str().unwrap()).unwrap()
+    }
+
     /// Calls a tool with a progress token, which is `id` too.
     pub async fn stream(&self, id: impl Into<Value>, tool: &str, arguments: Value) -> Events {
         let id = id.into();

@@ -1,14 +1,19 @@
 mod cluster;
 mod events;
+mod inspect;
 mod mcp;
 mod node;
+mod programs;
+mod proxy;
 
 use std::time::{Duration, Instant};
 
 pub use cluster::{Cluster, Tenant};
 pub use events::Events;
-pub use mcp::Mcp;
-pub use node::Node;
+pub use mcp::{Mcp, STATELESS};
+pub use node::{Node, send_signal};
+pub use programs::{node, output_of, python};
+pub use proxy::Proxy;
 
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(60);

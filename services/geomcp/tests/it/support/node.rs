@@ -8,6 +8,10 @@ use nix::{
 
 use super::http;
 
+pub fn send_signal(process: u32, signal: Signal) {
+    kill(Pid::from_raw(process as i32), signal).unwrap();
+}
+
 /// One `geomcp serve` process, which can be stopped and started again on its port.
 pub struct Node {
     pub url: String,
@@ -42,7 +46,7 @@ impl Node {
     }
 
     pub fn signal(&self, signal: Signal) {
-        kill(Pid::from_raw(self.id() as i32), signal).unwrap();
+        send_signal(self.id(), signal);
     }
 
     /// Sends the signal and waits for the process to end.

@@ -1,0 +1,84 @@
+use serde_json::{Value, json};
+
+use super::{assert_steps, steps};
+use crate::support::{Cluster, Mcp, eventually};
+
+async fn assert_retryable(client: &Mcp, method: &str, params: Value, cause: &str) {
+    let response = client.send(1, method, params).await;
+    assert_eq!(
+        (response.status().as_u16(), response.headers().contains_key("retry-after")),
+        (503, true)
+    );
+    let error = response.json::<Value>().await.unwrap()["error"].take();
+    assert_eq!(error["data"]["retryable"], true);
+    assert!(error["message"].as_str().unwrap().contains(cause), "{error}");
+}
+
+async fn until_search_works(client: &Mcp) {
+    let search = async || client.request("tools/call", json!({ "name": "search" })).await;
+    eventually("search works", async || search().await["result"]["content"].is_array()).await;
+}
+
+#[tokio::test]
+async fn without_postgres_calls_are_refused_and_then_service_returns() {
+    let mut cluster = Cluster::of_two().await;
+    let client = cluster.client(&cluster.tenant("acme").await).initialized().await;
+    let unseen = cluster.client(&cluster.new_key("acme").await);
+    until_search_works(&client).await;
+    cluster.postgres_process = None;
+    assert_retryable(&client, "tools/call", json!({ "name": "search" }), "database").await;
+    assert_retryable(&unseen, "ping", json!({}), "key cannot be checked").await;
+    let export =
+        client.stream(1, "export_events", json!({ "delivery": "stream" })).await.rest().await;
+    assert_eq!(export[0]["error"]["data"]["retryable"], true, "{export:?}");
+    cluster.start_postgres().await;
+    until_search_works(&client).await;
+    until_search_works(&unseen).await;
+}
+
+#[tokio::test]
+async fn without_nats_calls_are_refused_and_then_sessions_and_streams_continue() {
+    let mut cluster = Cluster::of_two().await;
+    let client = cluster.client(&cluster.full_tenant("acme").await).initialized().await;
+    let mut events = client.stream(1, "demo_progress", steps(30, 100)).await;
+    events.message().await.unwrap();
+    cluster.kill_nats(0);
+    assert_retryable(&client, "tools/call", json!({ "name": "search" }), "bus").await;
+    // This edge has never seen the session, and must not call it unknown.
+    assert_retryable(&client.at(&cluster.edges[1]), "ping", json!({}), "bus").await;
+    cluster.start_nats().await;
+    until_search_works(&client).await;
+    until_search_works(&client.at(&cluster.edges[1])).await;
+    assert_steps(&events.rest().await, &json!(1), 2..=30);
+}
+
+#[tokio::test]
+async fn an_export_continues_across_a_postgres_restart() {
+    let mut cluster = Cluster::start().await;
+    let tenant = cluster.tenant("acme").await;
+    cluster.insert_numbered(&tenant, 30_000).await;
+    let client = cluster.client(&tenant);
+    let mut events = client.stream(1, "export_events", json!({ "delivery": "stream" })).await;
+    let mut messages = vec![events.message().await.unwrap()];
+    cluster.postgres_process = None;
+    cluster.start_postgres().await;
+    messages.extend(events.rest().await);
+    assert_eq!(messages.pop().unwrap()["result"]["structuredContent"]["rows"], 30_000);
+    let pages =
+        messages.iter().map(|message| &message["params"]["_meta"]["geomcp/page"]["results"]);
+    let numbers =
+        pages.flat_map(|page| page.as_array().unwrap()).map(|event| &event["payload"]["n"]);
+    assert!(numbers.map(|n| n.as_u64().unwrap()).eq(1..=30_000));
+}
+
+#[tokio::test]
+async fn a_full_log_ends_the_call_with_an_error() {
+    let cluster = Cluster::with().env("GEOMCP_NATS__LOG_BYTES", "1500000").start().await;
+    let tenant = cluster.tenant("acme").await;
+    cluster.insert_numbered(&tenant, 20_000).await;
+    let client = cluster.client(&tenant);
+    let mut messages =
+        client.stream(1, "export_events", json!({ "delivery": "stream" })).await.rest().await;
+    let result = messages.pop().unwrap()["result"].take();
+    assert!(result["isError"] == true && result.to_string().contains("log is full"), "{result}");
+}
