@@ -35,7 +35,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
     let mut bridge = Bridge { remote: Remote::new(settings)?, output, schemas: Arc::default() };
     let mut requests = JoinSet::new();
     let mut stateless: HashMap<String, AbortHandle> = HashMap::new();
-    let (mut _listener, mut subscriptions) = (None, Vec::new());
+    let (mut listener, mut subscriptions) = (None, Vec::new());
     let mut lines = BufReader::new(tokio::io::stdin()).lines();
     while let Some(line) = lines.next_line().await? {
         if line.trim().is_empty() {
@@ -51,7 +51,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
         match message["method"].as_str() {
             Some("initialize") if !is_stateless => {
                 bridge.initialize(line, id).await;
-                _listener = Some(AbortOnDropHandle::new(tokio::spawn(bridge.clone().listen())));
+                listener.replace(AbortOnDropHandle::new(tokio::spawn(bridge.clone().listen())));
             }
             // Over HTTP, 2026 cancels by disconnecting.
             Some("notifications/cancelled") if stateless.contains_key(&cancelled) => {
@@ -73,6 +73,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
             _ => bridge.forward(line, Value::Null).await,
         }
     }
+    drop(listener);
     subscriptions.iter().for_each(AbortHandle::abort);
     while requests.join_next().await.is_some() {}
     if bridge.remote.headers.contains_key(SESSION_ID) {

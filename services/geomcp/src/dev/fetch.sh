@@ -95,6 +95,10 @@ npm)
     try from_conda nodejs
     try node_from_makers
     ;;
+psql)
+    try from_apt '^postgresql-client-[0-9]+$' 'usr/lib/postgresql/*/bin/psql'
+    try from_conda postgresql
+    ;;
 python3) try from_conda python ;;
 *)
     try from_apt "$program" "usr/*bin/$program"
