@@ -19,9 +19,8 @@ use anyhow::bail;
 
 /// The shell becomes the program, and leaves a watcher that interrupts it when the parent's end
 /// of standard input closes. The kernel closes that end however the parent dies.
-const TETHER: &str = r#"exec 3<&0
-(read -r _ <&3; kill -s INT $$; kill -s CONT $$) 2>/dev/null &
-exec "$@" </dev/null 3<&-"#;
+const TETHER: &str = r#"{ (read -r _ <&3; kill -s INT $$; kill -s CONT $$) 2>/dev/null & } 3<&0
+exec "$@" </dev/null"#;
 const START_TIMEOUT: Duration = Duration::from_secs(90);
 
 pub struct Process {
