@@ -45,7 +45,7 @@ pub struct ToolSpec {
     pub tasks: TaskSupport,
     pub needs: Vec<Capability>,
     pub deadline: Duration,
-    /// Whether it is listed ahead of every toolset's other tools.
+    /// Whether it is listed ahead of all other tools, those of other toolsets too.
     pub listed_first: bool,
 }
 

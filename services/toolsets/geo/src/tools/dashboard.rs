@@ -19,9 +19,7 @@ pub fn tool(geo: &Geo) -> Tool {
     let description = "An exact overview of a recent window: total, critical and warning events, \
         active regions and the latest event's time; the same for the window before; and the leading \
         regions and event types. For other periods or filters use aggregate.";
-    Tool::quick("dashboard_stats", description, handler(geo, stats))
-        .title("Dashboard totals")
-        .listed_first()
+    Tool::quick("dashboard_stats", description, handler(geo, stats)).title("Dashboard totals")
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -12,7 +12,7 @@ use crate::{
 pub fn tool(geo: &Geo) -> Tool {
     let description =
         "Read one event in full: its columns, its whole payload and a readable `text`.";
-    Tool::quick("fetch", description, handler(geo, fetch)).title("Fetch an event").listed_first()
+    Tool::quick("fetch", description, handler(geo, fetch)).title("Fetch an event")
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -16,9 +16,7 @@ use crate::{
 pub fn tool(geo: &Geo) -> Tool {
     let description = "List this account's prompt templates for briefings and analyses, by title. \
         Replace each {{variable}} in a template, then follow it.";
-    Tool::quick("get_prompts", description, handler(geo, get_prompts))
-        .title("Prompt templates")
-        .listed_first()
+    Tool::quick("get_prompts", description, handler(geo, get_prompts)).title("Prompt templates")
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -24,7 +24,7 @@ pub fn tool(geo: &Geo) -> Tool {
         Every filter is optional and all that are given must hold; with none, all time is searched. \
         Returns one page, {results, next_cursor, notes}: if next_cursor is there, more events \
         match. To count or summarise events use aggregate instead.";
-    Tool::quick("search", description, handler(geo, search)).title("Search events").listed_first()
+    Tool::quick("search", description, handler(geo, search)).title("Search events")
 }
 
 #[derive(Deserialize, JsonSchema)]
