@@ -5,7 +5,7 @@ use clap::{Args, Parser, Subcommand};
 use figment::{Figment, providers::Serialized};
 
 use crate::{
-    commands::{call, operator, stdio},
+    commands::{call, events, import, operator, prompts, stdio},
     dev,
     serve::{self, Role},
     settings::{DEFAULTS, Settings},
@@ -42,6 +42,14 @@ enum Command {
     /// Manage API keys
     #[command(subcommand)]
     Key(operator::KeyCommand),
+    /// Load events from a file or a URL
+    Import(import::Arguments),
+    /// Manage events
+    #[command(subcommand)]
+    Events(events::EventsCommand),
+    /// Manage prompt templates
+    #[command(subcommand)]
+    Prompts(prompts::PromptsCommand),
     /// Call a tool and print its result as JSON
     Call(call::Arguments),
     /// Bridge an MCP client on standard input and output to GEOMCP_URL
@@ -102,6 +110,9 @@ impl Command {
             Self::Migrate => geomcp_db::migrate(&settings.database).await.context("cannot migrate"),
             Self::Tenant(command) => command.run(&settings).await,
             Self::Key(command) => command.run(&settings).await,
+            Self::Import(arguments) => import::run(&settings, arguments).await,
+            Self::Events(command) => command.run(&settings).await,
+            Self::Prompts(command) => command.run(&settings).await,
             Self::Call(arguments) => call::run(&settings, arguments).await,
             Self::Stdio => stdio::run(&settings).await,
             Self::Defaults => {

@@ -76,6 +76,13 @@ impl Server {
         if runs(Role::Control) {
             routes = routes.merge(geomcp_control::router(&settings.control, db(Access::Owner)?));
         }
+        if runs(Role::Ingest) {
+            routes = routes.merge(geomcp_ingest::router(
+                &settings.ingest,
+                db(Access::Writer)?,
+                auth.clone(),
+            ));
+        }
         if runs(Role::Worker) || runs(Role::Edge) {
             let connected = Bus::connect(&settings.nats).await;
             let bus = bus.insert(connected.map_err(|error| anyhow!("cannot use NATS: {error}"))?);

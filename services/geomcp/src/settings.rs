@@ -23,6 +23,7 @@ pub struct Settings {
     pub control: geomcp_control::Settings,
     pub edge: geomcp_edge::Settings,
     pub worker: geomcp_worker::Settings,
+    pub ingest: geomcp_ingest::Settings,
 }
 
 impl Settings {
