@@ -3,7 +3,9 @@
 mod calls;
 mod clients;
 mod dev;
+mod feeds;
 mod geo;
+mod import;
 mod mcp;
 mod refusals;
 mod support;
