@@ -41,12 +41,8 @@ impl Import {
         let place = ingest.admission.admit(db.name()).await?;
         let upload = Upload::receive(chunks, ingest.settings.max_file_bytes).await?;
         let (progress, watcher) = watch::channel(Progress::default());
-        let passes = Passes {
-            upload,
-            limits: ingest.settings,
-            known_names: requested.known_names(),
-            progress,
-        };
+        let passes =
+            Passes { upload, limits: ingest.settings, sought: requested.sought(), progress };
         Ok((Self { db, options, requested, passes, _place: place }, watcher))
     }
 

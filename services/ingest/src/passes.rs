@@ -1,7 +1,7 @@
 //! The three passes over an upload: survey it, check every row, and hand out the events. They
 //! block, and each holds one row or one batch at a time.
 
-use std::{collections::HashSet, fmt, io};
+use std::{fmt, io};
 
 use geomcp_geo::event::NewEvent;
 use geomcp_wire::ingest::{ImportOptions, ImportReport, Rejection};
@@ -11,12 +11,13 @@ use tokio::sync::watch;
 use crate::{
     Error, Settings,
     convert::{Remarks, convert},
-    mapping::Mapping,
+    mapping::{Field, Mapping},
     plan::{Plan, source_name},
-    read::{Layout, Row, read_rows},
+    read::{Layout, Row, Sought, read_rows},
     repeats::{RepeatFinder, Repeats},
     survey::Survey,
     upload::Upload,
+    value::quoted,
 };
 
 const REJECTIONS_LISTED: usize = 1000;
@@ -49,7 +50,7 @@ pub struct Progress {
 pub struct Passes {
     pub upload: Upload,
     pub limits: Settings,
-    pub known_names: HashSet<String>,
+    pub sought: Sought,
     /// When nobody listens any more, the import has been abandoned.
     pub progress: watch::Sender<Progress>,
 }
@@ -105,6 +106,12 @@ impl Passes {
         })?;
         let repeats = finder.finish()?;
         report.repeated = repeats.count;
+        if let (1.., [id, ..]) = (repeats.count, plan.bindings(Field::ExternalId)) {
+            report.notes.push(format!(
+                "rows with the same {} are one event; --map id=COLUMN takes another id, and --map id= none",
+                quoted(&id.written)
+            ));
+        }
         report.notes.extend(remarks.into_notes(&plan));
         Ok((Checked { plan, repeats }, report))
     }
@@ -142,6 +149,6 @@ impl Passes {
             let percent = position * 100 / self.upload.bytes.max(1);
             self.progress.send(Progress { stage, percent }).map_err(io::Error::other)
         });
-        read_rows(file, &self.known_names, &self.limits, &mut sink)
+        read_rows(file, &self.sought, &self.limits, &mut sink)
     }
 }

@@ -4,6 +4,7 @@
 use std::fmt;
 
 use geomcp_geo::region::Region;
+use jiff::civil::Time;
 
 use crate::{
     read::{Cell, Row},
@@ -58,6 +59,8 @@ pub struct Profile {
     pub codes: u64,
     pub booleans: u64,
     pub dates: u64,
+    /// Whether any date has a time other than 00:00.
+    pub has_times_of_day: bool,
     pub has_locations: bool,
     pub has_other_than_countries: bool,
     pub largest_number: f64,
@@ -146,6 +149,7 @@ impl Profile {
     fn add_date(&mut self, row: u64, text: &str, written: &Written) {
         let sighting = || Sighting::new(row, text);
         self.dates += 1;
+        self.has_times_of_day |= written.clock.is_some_and(|clock| clock.time != Time::MIN);
         if written.short_year {
             self.short_year.get_or_insert_with(sighting);
         }

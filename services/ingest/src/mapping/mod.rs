@@ -6,10 +6,7 @@ mod input;
 mod options;
 mod scale;
 
-use std::{
-    collections::{BTreeMap, HashSet},
-    sync::LazyLock,
-};
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::Deserialize;
 
@@ -18,7 +15,7 @@ pub use input::{Input, Inputs, Piece};
 pub use scale::Scale;
 
 use crate::{
-    read::{Columns, loose_name},
+    read::{Columns, Sought, loose_name},
     value::{number::Mark, time::DateOrder},
 };
 
@@ -80,12 +77,17 @@ impl Mapping {
         !self.recognize.is_empty() && self.recognize.iter().all(|name| columns.find(name).is_some())
     }
 
-    /// The loose names of every column that this or a built-in mapping speaks of.
-    pub fn known_names(&self) -> HashSet<String> {
+    pub fn sought(&self) -> Sought {
         let mappings = KNOWN_FEEDS.iter().chain([&*COMMON_NAMES, self]);
-        let inputs =
-            mappings.flat_map(|mapping| mapping.fields.values()).flat_map(Inputs::as_slice);
-        inputs.flat_map(Input::column_names).map(loose_name).collect()
+        let paths = self.column_names().filter(|name| name.contains('.'));
+        Sought {
+            names: mappings.flat_map(Self::column_names).map(loose_name).collect(),
+            paths: paths.map(String::from).collect(),
+        }
+    }
+
+    fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.fields.values().flat_map(Inputs::as_slice).flat_map(Input::column_names)
     }
 
     /// This mapping, with `base` for whatever it leaves unsaid.

@@ -16,7 +16,15 @@ pub fn mapping(requested: &Mapping, columns: &Columns, profiles: &[Profile]) -> 
     let mut taken: Vec<usize> = whole_columns.map(Binding::first_column).collect();
     let mut guessed = Mapping::default();
     for (&field, inputs) in &COMMON_NAMES.fields {
-        let is_needless = field == Field::Location && guessed.fields.contains_key(&Field::Lat);
+        let is_needless = match field {
+            Field::Location => guessed.fields.contains_key(&Field::Lat),
+            Field::TimeOfDay => {
+                let times =
+                    binding::bind(&requested.over(&guessed), columns).remove(&Field::OccurredAt);
+                times.iter().flatten().any(|time| profiles[time.first_column()].has_times_of_day)
+            }
+            _ => false,
+        };
         if is_needless || requested.fields.contains_key(&field) {
             continue;
         }

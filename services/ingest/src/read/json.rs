@@ -1,6 +1,6 @@
 //! JSON arrays, GeoJSON and JSON Lines. Only one event is in memory at a time.
 
-use std::{fmt, io::BufRead};
+use std::{collections::BTreeSet, fmt, io::BufRead};
 
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
@@ -15,8 +15,13 @@ use crate::Error;
 const LISTS: [&str; 7] = ["features", "events", "results", "data", "items", "records", "rows"];
 
 /// `head` is the start of `text`, from its first bracket.
-pub fn read(mut text: impl BufRead, head: &[u8], sink: Sink) -> Result<Layout, Error> {
-    let mut rows = Rows { columns: Columns::default(), sink, count: 0, failure: None };
+pub fn read(
+    mut text: impl BufRead,
+    head: &[u8],
+    paths: &BTreeSet<String>,
+    sink: Sink,
+) -> Result<Layout, Error> {
+    let mut rows = Rows { columns: Columns::default(), paths, sink, count: 0, failure: None };
     let mut objects = serde_json::Deserializer::from_slice(head).into_iter::<Members>();
     let first = objects.next().and_then(Result::ok);
     let (first_text, rest) = head.split_at(if first.is_some() { objects.byte_offset() } else { 0 });
@@ -46,6 +51,7 @@ fn has_list(object: &Members) -> bool {
 
 struct Rows<'s> {
     columns: Columns,
+    paths: &'s BTreeSet<String>,
     sink: Sink<'s>,
     count: u64,
     /// The sink's error, which serde cannot carry.
@@ -56,7 +62,7 @@ impl Rows<'_> {
     fn emit(&mut self, number: u64, json: &[u8]) -> Result<(), Error> {
         let cells = str::from_utf8(json)
             .map_err(|_| NOT_UTF8.to_owned())
-            .and_then(|json| cells_of(json.trim(), &mut self.columns));
+            .and_then(|json| cells_of(json.trim(), self.paths, &mut self.columns));
         (self.sink)(Row { number, cells: cells.as_deref().map_err(Clone::clone) })
     }
 

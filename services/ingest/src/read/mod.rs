@@ -10,7 +10,7 @@ mod tidy;
 
 use std::{
     borrow::Cow,
-    collections::HashSet,
+    collections::{BTreeSet, HashSet},
     io::{BufRead, BufReader, Cursor, Read},
 };
 
@@ -80,11 +80,18 @@ pub struct Layout {
     pub columns: Columns,
 }
 
-/// Gives `sink` every row. `known_names` are the loose names by which a header is told from the
-/// rows around it.
+/// What the mappings look for in a file.
+pub struct Sought {
+    /// Loose names, by which a header is told from the rows around it.
+    pub names: HashSet<String>,
+    /// Such as `origin.time`: nested JSON values that become columns of their own.
+    pub paths: BTreeSet<String>,
+}
+
+/// Gives `sink` every row.
 pub fn read_rows(
     file: impl Read,
-    known_names: &HashSet<String>,
+    sought: &Sought,
     limits: &Settings,
     sink: Sink,
 ) -> Result<Layout, Error> {
@@ -118,7 +125,7 @@ pub fn read_rows(
         [b'`', b'`', b'`', ..] => {
             Err(Error::invalid("the file starts with a Markdown code fence (```); remove it"))
         }
-        start @ [b'[' | b'{', ..] => json::read(text, start, sink),
-        _ => table::read(text, header::find(&head, known_names)?, sink),
+        start @ [b'[' | b'{', ..] => json::read(text, start, &sought.paths, sink),
+        _ => table::read(text, header::find(&head, &sought.names)?, sink),
     }
 }

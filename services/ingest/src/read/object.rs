@@ -1,6 +1,6 @@
 //! One JSON object as a row. A GeoJSON feature's properties and an event's payload become columns.
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, collections::BTreeSet, fmt};
 
 use serde::{
     Deserialize, Deserializer,
@@ -40,7 +40,11 @@ impl<'de> Visitor<'de> for Members<'de> {
     }
 }
 
-pub fn cells_of<'a>(json: &'a str, columns: &mut Columns) -> Result<Vec<Cell<'a>>, String> {
+pub fn cells_of<'a>(
+    json: &'a str,
+    paths: &BTreeSet<String>,
+    columns: &mut Columns,
+) -> Result<Vec<Cell<'a>>, String> {
     let members = parse(json)?;
     let mut row = Filling { columns, cells: Vec::new() };
     let is_feature = members.get("type") == Some("\"Feature\"")
@@ -63,7 +67,23 @@ pub fn cells_of<'a>(json: &'a str, columns: &mut Columns) -> Result<Vec<Cell<'a>
     if let Some(height) = members.get("geometry").and_then(third_coordinate) {
         row.add("geometry_z", height)?;
     }
+    for path in paths {
+        let within_nest = || value_at(members.get(nest)?, path);
+        if let Some(value) = value_at(json, path).or_else(within_nest) {
+            row.add(path, value)?;
+        }
+    }
     Ok(row.cells)
+}
+
+/// Follows a path such as `origins.0.time`.
+fn value_at<'a>(json: &'a str, path: &str) -> Option<&'a str> {
+    path.split('.').try_fold(json, |json, step| {
+        match serde_json::from_str::<Vec<&RawValue>>(json) {
+            Ok(items) => Some(items.get(step.parse::<usize>().ok()?)?.get()),
+            Err(_) => parse(json).ok()?.get(step),
+        }
+    })
 }
 
 fn parse(json: &str) -> Result<Members<'_>, String> {

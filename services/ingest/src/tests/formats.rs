@@ -91,6 +91,7 @@ fn of_repeated_rows_the_latest_revision_stands_and_then_the_last() {
     );
     assert_eq!(loaded.each("/payload/v"), json!(["newest", "last", "twin", "one", "another"]));
     assert_eq!(loaded.report.repeated, 3);
+    loaded.assert_note("same `id` are one event");
 }
 
 #[test]

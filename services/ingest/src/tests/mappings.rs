@@ -62,3 +62,21 @@ fn a_column_is_guessed_only_where_its_values_suit() {
     loaded.assert_note("outside the severity scale");
     assert_eq!(loaded.report.source, "sample");
 }
+
+#[test]
+fn a_path_reaches_into_json() {
+    let file = r#"[{"origins": [{"Time": "2024-01-31", "at": [46.5, 7.25]}]}]"#;
+    let options = mapped(&["time=origins.0.time", "lat=origins.0.at.0", "lon=origins.0.at.1"]);
+    let loaded = try_load(file, options).unwrap();
+    assert_eq!(loaded.each("/occurred_at"), json!(["2024-01-31T00:00:00Z"]));
+    assert_eq!(loaded.each("/lon"), json!([7.25]));
+}
+
+#[test]
+fn a_column_named_time_leaves_full_timestamps_alone() {
+    let loaded = load("timestamp,time\n2024-01-31 00:00,1230\n2024-01-31 09:00,45\n");
+    assert_eq!(
+        loaded.each("/occurred_at"),
+        json!(["2024-01-31T00:00:00Z", "2024-01-31T09:00:00Z"])
+    );
+}

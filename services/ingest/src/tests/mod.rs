@@ -70,7 +70,7 @@ fn try_load(file: impl AsRef<[u8]>, options: ImportOptions) -> Result<Loaded, Er
         futures::stream::iter([Ok::<_, Infallible>(Bytes::copy_from_slice(file.as_ref()))]);
     let upload = RUNTIME.block_on(Upload::receive(chunks, LIMITS.max_file_bytes))?;
     let (progress, _watcher) = watch::channel(Progress::default());
-    let passes = Passes { upload, limits: LIMITS, known_names: requested.known_names(), progress };
+    let passes = Passes { upload, limits: LIMITS, sought: requested.sought(), progress };
     let (checked, report) = passes.check(&requested, &options)?;
     let mut events = Vec::new();
     passes.batches(&checked, |batch| {
