@@ -11,8 +11,7 @@ impl Bus {
 
     /// A number that changes whenever a manifest is published.
     pub async fn catalog_version(&self) -> Result<u64> {
-        let info = self.catalog.store.stream()?.get_info().await;
-        Ok(info.map_err(crate::Error::unavailable)?.state.last_sequence)
+        Ok(self.catalog.store.info().await?.state.last_sequence)
     }
 
     /// The JSON of each toolset's manifest.

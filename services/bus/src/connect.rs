@@ -18,6 +18,7 @@ use serde::Deserialize;
 
 use crate::{
     Error, Result, TICKET_LIFETIME,
+    room::Room,
     sessions::stored_lifetime,
     store::{Bucket, Store},
     subject,
@@ -54,6 +55,7 @@ pub struct Connection {
     pub(crate) client: Client,
     pub(crate) settings: Settings,
     pub(crate) log: Store,
+    pub(crate) room: Room,
     pub(crate) queue: Store,
     pub(crate) sessions: Bucket,
     pub(crate) state: Bucket,
@@ -107,10 +109,12 @@ impl Bus {
         let is_clustered = client.server_info().cluster.is_some();
         let replicas = settings.replicas.unwrap_or(if is_clustered { 3 } else { 1 });
         provision(&jetstream, settings, replicas).await?;
+        let log = Store::open(&jetstream, LOG_STREAM).await?;
         Ok(Self(Arc::new(Connection {
             client,
             settings: settings.clone(),
-            log: Store::open(&jetstream, LOG_STREAM).await?,
+            room: Room::watch(log.clone()),
+            log,
             queue: Store::open(&jetstream, QUEUE_STREAM).await?,
             sessions: Bucket::open(&jetstream, SESSIONS).await?,
             state: Bucket::open(&jetstream, STATE).await?,
@@ -121,6 +125,10 @@ impl Bus {
 
     pub fn log_retention(&self) -> Duration {
         self.settings.log_retention.unsigned_abs()
+    }
+
+    pub fn require_connection(&self) -> Result<()> {
+        crate::store::require_connection(&self.client)
     }
 
     /// Grows with each reconnection, across which core NATS messages may have been missed.

@@ -21,6 +21,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Unavailable(_))
+    }
+
     pub(crate) fn unavailable(detail: impl Display) -> Self {
         tracing::debug!(%detail, "NATS is unavailable");
         Self::Unavailable(detail.to_string())

@@ -1,10 +1,10 @@
 //! Follows a call's log without a gap or a repeat.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use geomcp_wire::bus::Outcome;
 
-use crate::{CallLog, Entry, Error, Result, now, tail::Tail};
+use crate::{CallLog, Entry, Error, OUTAGE_PATIENCE, Result, now, tail::Tail};
 
 const POLL: Duration = Duration::from_secs(1);
 
@@ -20,12 +20,13 @@ pub struct Follower {
     tail: Tail,
     position: Position,
     deadline: Option<i64>,
+    failing_since: Option<Instant>,
 }
 
 impl Follower {
     pub(crate) async fn new(log: CallLog, position: Position) -> Result<Self> {
         let tail = Tail::new(log.bus.clone(), log.subject.clone(), POLL).await?;
-        Ok(Self { log, tail, position, deadline: None })
+        Ok(Self { log, tail, position, deadline: None, failing_since: None })
     }
 
     /// Moves past an entry that the reader has by other means, such as having written it.
@@ -51,19 +52,20 @@ impl Follower {
     /// The next entry, if it is there. This rides out an outage until the call's deadline, and
     /// ends an overdue call, so that an outcome comes even if no worker does.
     pub async fn read(&mut self) -> Result<Option<Entry>> {
-        let is_in_time = |deadline: Option<i64>| deadline.is_some_and(|time| now() < time);
-        let step = match self.tail.read(self.position.sequence).await {
-            Ok(Some(message)) => return self.accept(Entry::decode(message)?).map(Some),
-            Ok(None) if is_in_time(self.deadline) => Ok(()),
-            Ok(None) => self.enforce_deadline().await,
+        let is_in_time = self.deadline.is_some_and(|time| now() < time);
+        let found = match self.tail.read(self.position.sequence).await {
+            Ok(Some(message)) => self.accept(Entry::decode(message)?).map(Some),
+            Ok(None) if is_in_time => Ok(None),
+            Ok(None) => self.enforce_deadline().await.map(|()| None),
             Err(error) => Err(error),
         };
-        match step {
-            Err(Error::Unavailable(_)) if self.deadline.is_none() || is_in_time(self.deadline) => {
-                Ok(None)
-            }
-            step => step.map(|()| None),
+        if !matches!(found, Err(Error::Unavailable(_))) {
+            self.failing_since = None;
+            return found;
         }
+        let failing_for = self.failing_since.get_or_insert_with(Instant::now).elapsed();
+        let is_patient = is_in_time || self.deadline.is_none() || failing_for < OUTAGE_PATIENCE;
+        if is_patient { Ok(None) } else { found }
     }
 
     fn accept(&mut self, entry: Entry) -> Result<Entry> {

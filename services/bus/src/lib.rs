@@ -10,6 +10,7 @@ mod legacy;
 mod log;
 mod queue;
 mod quick;
+mod room;
 mod sessions;
 mod state;
 mod store;
@@ -17,7 +18,7 @@ mod subject;
 mod tail;
 mod tickets;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use changes::ChangeFeed;
 pub use connect::{Bus, Settings};
@@ -30,6 +31,24 @@ pub use quick::{QuickCalls, Replier};
 pub use sessions::{SessionWatch, Sessions};
 pub use subject::{CallId, random_token};
 pub use tickets::TICKET_LIFETIME;
+
+/// Longer than the election of a new leader takes.
+pub const OUTAGE_PATIENCE: Duration = Duration::from_secs(15);
+
+/// Repeats `attempt` through a short outage, for work that nobody else would try again.
+pub async fn ride_out<T, E, Fut: Future<Output = Result<T, E>>>(
+    is_outage: impl Fn(&E) -> bool,
+    attempt: impl Fn() -> Fut,
+) -> Result<T, E> {
+    let started = Instant::now();
+    loop {
+        match attempt().await {
+            Err(error) if is_outage(&error) && started.elapsed() < OUTAGE_PATIENCE => {}
+            result => return result,
+        }
+        tokio::time::sleep(Duration::from_millis(250)).await;
+    }
+}
 
 /// The time as the wire has it: milliseconds since the Unix epoch.
 pub fn now() -> i64 {
@@ -44,6 +63,11 @@ pub fn after(duration: Duration) -> i64 {
 /// What is left until a wire time.
 pub fn until(time: i64) -> Duration {
     Duration::from_millis((time - now()).max(0) as u64)
+}
+
+/// What has passed since a wire time.
+pub fn since(time: i64) -> Duration {
+    Duration::from_millis((now() - time).max(0) as u64)
 }
 
 /// A wire time in RFC 3339.

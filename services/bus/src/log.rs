@@ -117,17 +117,27 @@ impl CallLog {
         call.log.clone_from(&self.subject);
         let tenant = call.caller.as_ref().map_or("", |caller| &caller.tenant);
         if let Err(error) = self.bus.enqueue(tenant, &call).await {
-            // After a timeout the call may be queued all the same. An ended log stops it there.
+            // The call may be queued all the same. An ended log stops it there, unless a worker
+            // has written first.
             let refusal = Event::Outcome(Outcome::failure(Cause::Unavailable, error.to_string()));
             let record = accepted.followed_by(accepted.state(), Some(refusal));
-            let _ = self.append(accepted.sequence, record).await;
-            return Err(error);
+            if !matches!(self.append(accepted.sequence, record).await, Ok(None)) {
+                return Err(error);
+            }
         }
         Ok(accepted)
     }
 
     /// Appends `record` if `sequence` is still the log's last. `None` means that it was not.
     pub async fn append(&self, sequence: u64, record: Record) -> Result<Option<Entry>> {
+        let adds_to_a_call = match record.event {
+            None => record.ordinal == 0,
+            Some(Event::Outcome(_)) => false,
+            Some(_) => true,
+        };
+        if adds_to_a_call && self.bus.room.is_nearly_full() {
+            return Err(Error::Full);
+        }
         let appended = self.bus.log.append_after(&self.subject, sequence, &record).await?;
         Ok(appended.map(|sequence| Entry { sequence, record }))
     }

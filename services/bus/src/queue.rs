@@ -10,7 +10,7 @@ use futures::{Stream, StreamExt, future::ready};
 use geomcp_wire::bus::Call;
 use prost::Message;
 
-use crate::{Bus, Error, Result, store::encoded, subject::QUEUE};
+use crate::{Bus, Error, Result, ride_out, store::encoded, subject::QUEUE};
 
 /// How often a worker must call [`Delivery::keep`].
 pub const HEARTBEAT: Duration = Duration::from_secs(1);
@@ -20,7 +20,9 @@ const PULL_TIME: Duration = Duration::from_secs(1);
 impl Bus {
     pub(crate) async fn enqueue(&self, tenant: &str, call: &Call) -> Result<()> {
         let subject = format!("{QUEUE}.{}.{tenant}", call.toolset);
-        self.queue.append(&subject, encoded(call)).await.map(drop)
+        // A try that timed out may have been stored. The id keeps the next from adding a twin.
+        let append = || self.queue.append(&subject, encoded(call).message_id(&call.log));
+        ride_out(Error::is_outage, append).await.map(drop)
     }
 
     /// Joins the workers that share a toolset's durable calls.

@@ -7,12 +7,12 @@ use futures::StreamExt;
 use geomcp_wire::bus::{Call, Outcome};
 use prost::Message;
 
-use crate::{Bus, Error, Result, store::require_connection, subject::QUICK};
+use crate::{Bus, Error, Result, subject::QUICK};
 
 impl Bus {
     /// The call's outcome, or `None` if no worker listens or none answered within `patience`.
     pub async fn call_quick(&self, call: &Call, patience: Duration) -> Result<Option<Outcome>> {
-        require_connection(&self.client)?;
+        self.require_connection()?;
         let request = Request::new().payload(call.encode_to_vec().into()).timeout(Some(patience));
         match self.client.send_request(format!("{QUICK}.{}", call.toolset), request).await {
             Ok(reply) => Ok(Some(Outcome::decode(reply.payload)?)),

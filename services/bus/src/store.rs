@@ -10,7 +10,7 @@ use async_nats::{
         self, ErrorCode,
         context::{PublishError, PublishErrorKind},
         message::{PublishMessage, StreamMessage},
-        stream::{RawMessageError, RawMessageErrorKind, Stream},
+        stream::{Info, RawMessageError, RawMessageErrorKind, Stream},
     },
 };
 use futures::TryStreamExt;
@@ -40,6 +40,10 @@ impl Store {
     pub fn stream(&self) -> Result<&Stream<()>> {
         require_connection(&self.jetstream.client())?;
         Ok(&self.stream)
+    }
+
+    pub async fn info(&self) -> Result<Info> {
+        self.stream()?.get_info().await.map_err(Error::unavailable)
     }
 
     /// The subject's last message, from the leader.

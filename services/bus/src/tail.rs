@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use async_nats::{Subscriber, header::NATS_SEQUENCE, jetstream::message::StreamMessage};
 use futures::StreamExt;
-use tokio::time::{Instant, sleep_until};
+use tokio::{
+    sync::watch,
+    time::{Instant, sleep_until},
+};
 
 use crate::{Bus, Error, Result, subject};
 
@@ -15,46 +18,49 @@ const POLL_AFTER_FAILURE: Duration = Duration::from_millis(500);
 pub struct Tail {
     bus: Bus,
     subject: String,
-    doorbell: Subscriber,
+    /// The highest sequence that the doorbell has told of.
+    doorbell: watch::Receiver<u64>,
     poll_every: Duration,
     next_poll: Instant,
-    /// The highest sequence that the doorbell has told of.
-    rang_for: u64,
+    /// The ring that the leader was last asked about.
+    answered: u64,
     /// Whether records may be waiting that the doorbell will not tell of.
     may_be_behind: bool,
 }
 
 impl Tail {
     pub async fn new(bus: Bus, subject: String, poll_every: Duration) -> Result<Self> {
-        let doorbell = bus.client.subscribe(subject::live(&subject)).await;
+        let rings = bus.client.subscribe(subject::live(&subject)).await;
+        let (highest, doorbell) = watch::channel(0);
+        tokio::spawn(keep_highest(rings.map_err(Error::unavailable)?, highest));
         Ok(Self {
-            doorbell: doorbell.map_err(Error::unavailable)?,
+            doorbell,
             bus,
             subject,
             poll_every,
             next_poll: Instant::now() + poll_every,
-            rang_for: 0,
+            answered: 0,
             may_be_behind: true,
         })
     }
 
     /// Waits until it is worth reading after `sequence`. Cancel-safe.
     pub async fn wait(&mut self, sequence: u64) {
-        while !self.may_be_behind && self.rang_for <= sequence {
-            tokio::select! {
-                Some(ring) = self.doorbell.next() => {
-                    let rung = ring.headers.and_then(|h| h.get(NATS_SEQUENCE)?.as_str().parse().ok());
-                    self.rang_for = self.rang_for.max(rung.unwrap_or_default());
-                }
-                () = sleep_until(self.next_poll) => return,
-            }
+        if self.may_be_behind {
+            return;
+        }
+        let known = sequence.max(self.answered);
+        tokio::select! {
+            Ok(_) = self.doorbell.wait_for(|rung| *rung > known) => {}
+            () = sleep_until(self.next_poll) => {}
         }
     }
 
     /// The first message after `sequence`, if there is reason to look and one is there.
     /// Cancel-safe.
     pub async fn read(&mut self, sequence: u64) -> Result<Option<StreamMessage>> {
-        let has_rung = self.rang_for > sequence;
+        let rung = *self.doorbell.borrow();
+        let has_rung = rung > sequence.max(self.answered);
         if self.may_be_behind || has_rung {
             let found = Box::pin(self.bus.log.peek_next(&self.subject, sequence)).await;
             self.may_be_behind = found.is_some();
@@ -69,8 +75,21 @@ impl Tail {
         let found = Box::pin(self.bus.log.next(&self.subject, sequence)).await;
         let pause = if found.is_ok() { self.poll_every } else { POLL_AFTER_FAILURE };
         self.next_poll = Instant::now() + pause;
-        self.rang_for = 0;
+        self.answered = rung;
         self.may_be_behind = matches!(found, Ok(Some(_)));
         found
+    }
+}
+
+/// Takes each ring as it comes, whatever the reader is doing. One that stayed queued would keep a
+/// whole read buffer of the connection alive.
+async fn keep_highest(mut rings: Subscriber, highest: watch::Sender<u64>) {
+    loop {
+        let ring = tokio::select! {
+            Some(ring) = rings.next() => ring,
+            () = highest.closed() => return,
+        };
+        let rung = ring.headers.and_then(|all| all.get(NATS_SEQUENCE)?.as_str().parse().ok());
+        highest.send_modify(|highest| *highest = rung.unwrap_or(0).max(*highest));
     }
 }

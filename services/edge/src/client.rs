@@ -63,8 +63,12 @@ impl Client {
         self.session.as_ref().map(|(id, _)| id.as_str())
     }
 
-    /// Whose streams its calls are: the session's, or else the principal's.
+    /// Whose streams its calls are: the session's, or else the principal's. A 2026 call is
+    /// nobody's, since no later request may resume or cancel it.
     pub fn owner(&self) -> &str {
+        if self.revision.is_stateless() {
+            return "";
+        }
         self.session_id().unwrap_or(&self.principal.id)
     }
 

@@ -49,6 +49,10 @@ impl Refusal {
         encode::error(self.id.as_ref(), &self.error)
     }
 
+    pub fn is_outage(&self) -> bool {
+        self.error.code == code::UNAVAILABLE
+    }
+
     /// Whether it is an ordinary JSON-RPC answer, which travels like any other.
     pub fn is_answer(&self) -> bool {
         self.status == StatusCode::OK

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use geomcp_protocol::encode::Members;
 use serde::{Serialize, de::DeserializeOwned};
@@ -37,6 +37,11 @@ impl Context {
         &self.info.tenant
     }
 
+    /// How long ago the call reached the durable lane, as of the start of this run.
+    pub fn age(&self) -> Duration {
+        self.info.age
+    }
+
     /// The size at which this tenant's pages end.
     pub fn result_bytes(&self) -> usize {
         self.info.result_bytes
@@ -66,6 +71,7 @@ impl Context {
         let message = self.info.progress_token.as_ref().map(|token| Notification {
             method: "notifications/progress",
             params: progress.params.with_json("progressToken", token.as_bytes()).to_json(),
+            meta: progress.meta,
         });
         if message.is_none() && progress.checkpoint.is_none() {
             return Ok(());
@@ -84,7 +90,8 @@ impl Context {
             return Ok(());
         }
         let params = serde_json::to_vec(&json!({ "level": level, "data": data }))?;
-        self.host.emit(Some(Notification { method: "notifications/message", params }), None).await
+        let message = Notification { method: "notifications/message", params, meta: Vec::new() };
+        self.host.emit(Some(message), None).await
     }
 
     /// Lets a client that can resume drop its connection and come back, ahead of a long silence.
@@ -156,13 +163,15 @@ impl Context {
 
 pub struct Progress {
     params: Members,
+    meta: Vec<u8>,
     checkpoint: Option<Vec<u8>>,
 }
 
 impl Progress {
     /// `done` must grow with each report.
     pub fn new(done: u64) -> Self {
-        Self { params: Members::default().with("progress", done), checkpoint: None }
+        let params = Members::default().with("progress", done);
+        Self { params, meta: Vec::new(), checkpoint: None }
     }
 
     pub fn total(self, total: u64) -> Self {
@@ -175,8 +184,7 @@ impl Progress {
 
     /// Attaches JSON, already serialised on one line, as `_meta[key]`.
     pub fn meta(self, key: &'static str, json: &[u8]) -> Self {
-        let meta = Members::default().with_json(key, json).to_json();
-        Self { params: self.params.with_json("_meta", &meta), ..self }
+        Self { meta: Members::of_json(&self.meta).with_json(key, json).to_json(), ..self }
     }
 
     /// Stores where a successor should continue, atomically with this report.

@@ -1,6 +1,6 @@
 //! The worker's side of the toolkit. Toolsets need only [`Change`] and [`Announcer`] from here.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -14,6 +14,7 @@ pub struct CallInfo {
     pub tenant: String,
     pub result_bytes: usize,
     pub session: Option<SessionInfo>,
+    pub age: Duration,
     /// None on the quick lane.
     pub durable_id: Option<String>,
     /// The JSON of the progress token, if progress can reach the client.
@@ -41,6 +42,8 @@ pub struct Notification {
     pub method: &'static str,
     /// A JSON object.
     pub params: Vec<u8>,
+    /// The JSON object for `_meta`, or nothing.
+    pub meta: Vec<u8>,
 }
 
 /// The address of a piece of shared state within a tenant and toolset.

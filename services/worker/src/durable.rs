@@ -20,6 +20,8 @@ const PULL_SIZE: usize = 32;
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 /// After this many takeovers without progress a call may be what kills its workers.
 const SUSPECT_TAKEOVERS: u32 = 2;
+/// A suspect that has run this long without harm lets the next one start.
+const QUARANTINE_TIME: Duration = Duration::from_secs(5);
 const MAX_TAKEOVERS: u32 = 5;
 /// How long a call that has made progress waits for a dependency to return.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(30);
@@ -75,27 +77,29 @@ async fn hold(worker: &Arc<Worker>, delivery: Delivery) {
             delivery.keep().await;
         }
     };
-    let drained = async {
-        worker.shutdown.draining.cancelled().await;
-        sleep(DRAIN_GRACE).await;
-    };
     tokio::select! {
-        Err(stop) = work(worker, &delivery) => match stop {
-            Stop::Ended => delivery.finish().await,
+        stop = work(worker, &delivery) => match stop {
+            Ok(()) => delivery.release().await,
+            Err(Stop::Ended) => delivery.finish().await,
             // Silence brings a redelivery, unless a rival is keeping the call.
-            Stop::Unfinished => {}
+            Err(Stop::Unfinished) => {}
         },
-        () = drained => delivery.release().await,
         () = heartbeat => {}
     }
 }
 
-async fn work(worker: &Arc<Worker>, delivery: &Delivery) -> Result<std::convert::Infallible, Stop> {
+/// Works until there is a reason to stop, or returns `Ok` to hand the call over.
+async fn work(worker: &Arc<Worker>, delivery: &Delivery) -> Result<(), Stop> {
     let call = Arc::new(delivery.call.clone());
     let journal = Arc::new(Journal::open(worker.bus.log_at(call.log.clone())).await?);
+    let drained = async {
+        worker.shutdown.draining.cancelled().await;
+        sleep(DRAIN_GRACE).await;
+    };
     let outcome = tokio::select! {
         biased;
         () = sleep(until(call.deadline)) => Outcome::deadline_passed(),
+        () = drained => return journal.hand_over().await,
         outcome = attempt(worker, &call, &journal, delivery.is_repeat()) => outcome?,
     };
     Err(journal.conclude(outcome).await)
@@ -114,14 +118,19 @@ async fn attempt(
         return Ok(Outcome::failure(Cause::Internal, message));
     }
     // Suspects run one at a time, so the count grows only for the one that is to blame.
-    let _alone = match takeovers >= SUSPECT_TAKEOVERS {
+    let alone = match takeovers >= SUSPECT_TAKEOVERS {
         true => Some(worker.quarantine.lock().await),
         false => None,
     };
     if is_takeover {
         journal.take_over().await?;
     }
-    run_to_outcome(worker, call, journal).await
+    let mut run = std::pin::pin!(run_to_outcome(worker, call, journal));
+    if let Ok(outcome) = tokio::time::timeout(QUARANTINE_TIME, &mut run).await {
+        return outcome;
+    }
+    drop(alone);
+    run.await
 }
 
 /// Runs the handler again after each round of questions, and through an outage in mid-call.

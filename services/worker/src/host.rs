@@ -46,9 +46,10 @@ impl CallHost {
 #[async_trait]
 impl Host for CallHost {
     async fn emit(&self, message: Option<Notification>, checkpoint: Option<Vec<u8>>) -> Result<()> {
-        let event = message.map(|Notification { method, params }| -> Result<_> {
+        let event = message.map(|Notification { method, params, meta }| -> Result<_> {
             let params = within(MAX_BODY_BYTES, params)?;
-            Ok(Event::Notification(wire::Notification { method: method.into(), params }))
+            let meta = within(MAX_BODY_BYTES - params.len(), meta)?;
+            Ok(Event::Notification(wire::Notification { method: method.into(), params, meta }))
         });
         self.log(event.transpose()?, checkpoint).await
     }

@@ -52,13 +52,23 @@ impl Journal {
 
     /// Fences off the previous worker, in case it is still alive.
     pub async fn take_over(&self) -> Result<(), Stop> {
+        // While a question is open the handler does not run, and so has killed nobody.
+        self.recount(|state| state.fruitless_takeovers + u32::from(state.open_questions.is_empty()))
+            .await
+    }
+
+    /// Clears the call of suspicion before an orderly handover.
+    pub async fn hand_over(&self) -> Result<(), Stop> {
+        self.recount(|_| 0).await
+    }
+
+    async fn recount(&self, takeovers: fn(&CallState) -> u32) -> Result<(), Stop> {
         let mut head = self.head.lock().await;
-        let count = |last: &Entry| {
-            let mut state = last.state();
-            state.fruitless_takeovers += 1;
+        let recounted = |last: &Entry| {
+            let state = CallState { fruitless_takeovers: takeovers(&last.state()), ..last.state() };
             Some(last.followed_by(state, None))
         };
-        head.last = self.log.amend(count).await?.ok_or(Stop::Ended)?;
+        head.last = self.log.amend(recounted).await?.ok_or(Stop::Ended)?;
         Ok(())
     }
 

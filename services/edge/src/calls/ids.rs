@@ -43,6 +43,11 @@ impl StreamName {
         format!("{self}.{sequence}.{ordinal}")
     }
 
+    /// The id of a response. The TypeScript client resumes even after an error, from the last id.
+    pub fn last_event_id(&self) -> String {
+        format!("{self}.end")
+    }
+
     pub fn question_id(&self, key: &str) -> String {
         format!("{self}.{key}")
     }
@@ -77,6 +82,7 @@ impl fmt::Display for FeedPosition {
 pub enum EventId {
     Call(StreamName, Position),
     Feed(FeedPosition),
+    End,
 }
 
 impl EventId {
@@ -91,6 +97,9 @@ impl EventId {
             }));
         }
         let (name, rest) = StreamName::parse_prefix(text)?;
+        if rest == "end" {
+            return Some(Self::End);
+        }
         let (at, ordinal) = rest.split_once('.')?;
         Some(Self::Call(name, Position { sequence: sequence(at)?, ordinal: ordinal.parse().ok()? }))
     }

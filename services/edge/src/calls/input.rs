@@ -11,6 +11,9 @@ use crate::{
     refusal::{Refusal, Result},
 };
 
+const MAX_ANSWERS: usize = 64;
+const MAX_KEY_BYTES: usize = 128;
+
 /// Gives the call its arguments, its answers so far, and the ways in which it can reach the client.
 pub async fn prepare(
     edge: &Edge,
@@ -43,6 +46,11 @@ pub async fn prepare(
         call.answers = earlier.ok_or_else(foreign)?.answers;
     }
     for (key, json) in params.input_responses.into_iter().flatten() {
+        if call.answers.len() >= MAX_ANSWERS || key.len() > MAX_KEY_BYTES {
+            return Err(Refusal::invalid_params(format!(
+                "a call takes {MAX_ANSWERS} inputResponses, with keys of up to {MAX_KEY_BYTES} bytes"
+            )));
+        }
         add_answer(&mut call.answers, &key, result_answer(json));
     }
     Ok(())

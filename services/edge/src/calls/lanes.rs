@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A live worker answers a quick call within this time, if only to send it to the durable lane.
-const SILENCE: Duration = Duration::from_secs(1);
+pub const SILENCE: Duration = Duration::from_secs(1);
 
 pub struct Route {
     pub lane: Lane,
@@ -35,6 +35,8 @@ pub async fn start(
     call: Call,
     route: Route,
 ) -> Result<Started> {
+    // Made on arrival, so that a cancel can tell this call from a later one with its request id.
+    let call_id = CallId::generate();
     if route.lane == Lane::Quick
         && let Some(outcome) = try_quick(edge, &call).await?
     {
@@ -44,8 +46,7 @@ pub async fn start(
             return Ok(Started::Done(Box::new(call), outcome));
         }
     }
-    let name =
-        StreamName { call: CallId::generate(), is_task: route.as_task, request_id: id.clone() };
+    let name = StreamName { call: call_id, is_task: route.as_task, request_id: id.clone() };
     let logged = Box::pin(LoggedCall::submit(edge, client, name, call)).await?;
     Ok(Started::Logged(Box::new(logged)))
 }
@@ -54,7 +55,7 @@ pub async fn start(
 pub async fn run(edge: &Edge, client: &Client, id: &RequestId, call: Call) -> Result<Outcome> {
     match start(edge, client, id, call, Route { lane: Lane::Quick, as_task: false }).await? {
         Started::Done(_, outcome) => Ok(outcome),
-        Started::Logged(logged) => logged.outcome().await,
+        Started::Logged(logged) => logged.outcome(edge).await,
     }
 }
 

@@ -3,6 +3,7 @@
 mod ids;
 mod input;
 mod lanes;
+mod logged;
 mod lookup;
 pub mod outcome;
 mod relay;
@@ -14,8 +15,10 @@ use geomcp_wire::bus::{Call, Operation};
 
 pub use self::{
     ids::{EventId, FeedPosition, StreamName},
+    lanes::SILENCE,
+    logged::LoggedCall,
     lookup::{complete, get_prompt, list_tenant_prompts, read_resource, resource_toolset},
-    relay::{LoggedCall, relay, resume},
+    relay::{relay, resume},
     tool::{call_tool, find_tool, missing_capability},
 };
 use crate::client::Client;

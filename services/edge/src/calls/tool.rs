@@ -96,7 +96,7 @@ async fn start_task(
     call: LoggedCall,
 ) -> Result<Reply> {
     if client.revision.is_stateless()
-        && let Ok(Ok(outcome)) = tokio::time::timeout(TASK_SHORTCUT, call.outcome()).await
+        && let Ok(Ok(outcome)) = tokio::time::timeout(TASK_SHORTCUT, call.outcome(edge)).await
     {
         return Ok(client.reply(id, outcome::tool_result(client, outcome)?));
     }

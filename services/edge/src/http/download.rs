@@ -80,7 +80,7 @@ fn pieces(edge: Arc<Edge>, call: Call, first: Chunk) -> impl Stream<Item = io::R
             if checked.elapsed() > KEY_CHECK_EVERY {
                 checked = Instant::now();
                 match check_key(&edge, &call).await {
-                    Err(refusal) if refusal.error.code == code::UNAVAILABLE => {}
+                    Err(refusal) if refusal.is_outage() => {}
                     checked => checked.map_err(broken)?,
                 }
             }

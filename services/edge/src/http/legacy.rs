@@ -10,6 +10,7 @@ use axum::{
     response::Response,
 };
 use futures::StreamExt;
+use geomcp_bus::{Error as BusError, ride_out};
 use geomcp_protocol::{Body, Message, Request, Revision, RpcError};
 use geomcp_wire::bus::Session;
 use serde::Deserialize;
@@ -47,7 +48,7 @@ pub async fn open(
         yield Bytes::from(format!("event: endpoint\ndata: {path}?sessionId={id}\n\n"));
         loop {
             let event = tokio::select! {
-                message = inbox.next() => message.map(|message| message.to_vec().into()),
+                message = inbox.next() => message.map(Into::into),
                 notification = notifications.next() => notification,
             };
             let Some(event) = event else { break };
@@ -95,12 +96,14 @@ pub async fn receive(
     match Body::parse(&body)? {
         Body::Single(Message::Request(_)) => {}
         Body::Single(message) => {
-            return inbound::receive(&edge, &client, message).await.map(|()| StatusCode::ACCEPTED);
+            return inbound::receive(&edge, &client, &message).await.map(|()| StatusCode::ACCEPTED);
         }
         Body::Batch(_) => {
             return Err(RpcError::invalid_request("/messages takes no batches").into());
         }
     }
+    // A refusal could not reach the stream.
+    edge.bus.require_connection()?;
     // The reply outlives this request, so the task parses its own view of the body.
     edge.shutdown.tasks.clone().spawn(async move {
         if let Ok(Body::Single(Message::Request(request))) = Body::parse(&body) {
@@ -124,7 +127,8 @@ async fn forward(edge: &Arc<Edge>, client: &Client, session_id: &str, request: &
         if let Err(error) = sent {
             // The stream cannot resume. Ending it tells the client, where a gap would not.
             tracing::info!(tenant = client.tenant(), ?error, "a legacy stream missed a message");
-            let _ = edge.sessions.delete(client.tenant(), session_id).await;
+            let end = || edge.sessions.delete(client.tenant(), session_id);
+            let _ = ride_out(BusError::is_outage, end).await;
             return;
         }
     }

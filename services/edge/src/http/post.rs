@@ -9,6 +9,7 @@ use axum::{
 };
 use futures::{StreamExt, future::join_all, stream};
 use geomcp_auth::Principal;
+use geomcp_bus::ride_out;
 use geomcp_protocol::{Body, Message, Params, Request, Revision, RpcError, encode::array};
 
 use super::{
@@ -37,8 +38,9 @@ pub async fn handle(State(edge): State<Arc<Edge>>, request: HttpRequest) -> Resu
     match Body::parse(&body)? {
         Body::Single(Message::Request(request)) => post.request(&request).await,
         Body::Single(message) => {
-            let client = identify(&edge, post.principal, &head.headers).await?;
-            Box::pin(inbound::receive(&edge, &client, message)).await?;
+            let client = || identify(&edge, post.principal.clone(), &head.headers);
+            let client = Box::pin(ride_out(Refusal::is_outage, client)).await?;
+            Box::pin(inbound::receive(&edge, &client, &message)).await?;
             Ok(StatusCode::ACCEPTED.into_response())
         }
         Body::Batch(messages) => Box::pin(post.batch(messages)).await,
@@ -154,6 +156,6 @@ async fn answer_in_batch(
             let refused = |refusal: Refusal| Some(refusal.answering(&request.id).to_message());
             reply.await.map_or_else(refused, Reply::into_message)
         }
-        Ok(message) => inbound::receive(edge, client, message).await.err().map(|r| r.to_message()),
+        Ok(message) => inbound::receive(edge, client, &message).await.err().map(|r| r.to_message()),
     }
 }

@@ -1,6 +1,6 @@
 //! `GET /mcp`, which resumes a call or listens to a session, and `DELETE /mcp`.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use axum::{
     extract::State,
@@ -8,8 +8,8 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures::StreamExt;
-use geomcp_protocol::{RpcError, code};
-use tokio::time::{Instant, sleep};
+use geomcp_bus::ride_out;
+use geomcp_protocol::RpcError;
 
 use super::{
     accept::{Accept, not_acceptable},
@@ -25,18 +25,16 @@ use crate::{
     refusal::{Refusal, Result},
 };
 
-/// How long a resume waits out an outage. Clients give up on a stream after two refusals.
-const RESUME_PATIENCE: Duration = Duration::from_secs(15);
-const RETRY_PAUSE: Duration = Duration::from_millis(250);
-
 pub async fn open(
     State(edge): State<Arc<Edge>>,
     version: Version,
     headers: HeaderMap,
 ) -> Result<Response> {
     let last_event = header(&headers, "last-event-id").filter(|id| !id.is_empty());
-    let patience = if last_event.is_some() { RESUME_PATIENCE } else { Duration::ZERO };
-    let client = Client { can_stream: true, ..client(&edge, &headers, patience).await? };
+    // Clients give up on a stream after two refusals, so a resume waits out an outage.
+    let is_worth_waiting = |refusal: &Refusal| last_event.is_some() && refusal.is_outage();
+    let client = ride_out(is_worth_waiting, || client(&edge, &headers)).await?;
+    let client = Client { can_stream: true, ..client };
     if !Accept::of(&headers)?.sse {
         return Err(not_acceptable("text/event-stream"));
     }
@@ -49,10 +47,10 @@ pub async fn open(
         (Some(EventId::Call(name, position)), _) => {
             match calls::resume(&edge, client, name, position).await {
                 Some(events) => events,
-                // The one status that clients take as a quiet end.
-                None => return Ok(not_allowed("this stream has ended")),
+                None => return Ok(ended()),
             }
         }
+        (Some(EventId::End), _) => return Ok(ended()),
         (_, None) => return Ok(not_allowed("GET needs an Mcp-Session-Id or a Last-Event-ID")),
         (Some(EventId::Feed(from)), Some(id)) => {
             listen::session_stream(&edge, client, id, Some(from)).await?
@@ -63,7 +61,7 @@ pub async fn open(
 }
 
 pub async fn end_session(State(edge): State<Arc<Edge>>, headers: HeaderMap) -> Result<Response> {
-    let client = client(&edge, &headers, Duration::ZERO).await?;
+    let client = client(&edge, &headers).await?;
     if client.revision.is_stateless() {
         return Ok(not_allowed("this revision has no sessions"));
     }
@@ -73,18 +71,13 @@ pub async fn end_session(State(edge): State<Arc<Edge>>, headers: HeaderMap) -> R
     Ok(StatusCode::OK.into_response())
 }
 
-async fn client(edge: &Edge, headers: &HeaderMap, patience: Duration) -> Result<Client> {
-    let give_up = Instant::now() + patience;
-    loop {
-        let client =
-            async { identify(edge, edge.auth.authenticate(headers).await?, headers).await };
-        match client.await {
-            Err(refusal) if refusal.error.code == code::UNAVAILABLE && Instant::now() < give_up => {
-                sleep(RETRY_PAUSE).await;
-            }
-            client => return client,
-        }
-    }
+async fn client(edge: &Edge, headers: &HeaderMap) -> Result<Client> {
+    identify(edge, edge.auth.authenticate(headers).await?, headers).await
+}
+
+/// 405 is the one status that clients take as a quiet end.
+fn ended() -> Response {
+    not_allowed("this stream has ended")
 }
 
 fn not_allowed(reason: &str) -> Response {

@@ -1,21 +1,29 @@
 //! Cancellations and answers. They go into the call's log, so they survive a failover.
 
+use std::{collections::HashMap, sync::Arc};
+
 use futures::future::try_join_all;
-use geomcp_bus::{CallLog, Error as BusError};
+use geomcp_bus::{CallId, CallLog, Error as BusError, ride_out};
 use geomcp_protocol::{Message, RequestId};
 use geomcp_wire::bus::Answer;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
-use crate::{Edge, calls::StreamName, client::Client, refusal::Result};
+use crate::{
+    Edge,
+    calls::{SILENCE, StreamName},
+    client::Client,
+    refusal::Result,
+};
 
 /// Answers are repeated in each later record, beside a message that may be near the limit itself.
 const MAX_ANSWERS_BYTES: usize = 64 * 1024;
 /// How many calls under one request id are searched for those that still run.
 const CANCEL_CANDIDATES: usize = 16;
 
-/// Acts on a message that gets no reply. One that names nothing we know is ignored.
-pub async fn receive(edge: &Edge, client: &Client, message: Message<'_>) -> Result<()> {
+/// Acts on a message that gets no reply. One that names nothing we know is ignored. Clients send
+/// these only once, so they wait out an outage.
+pub async fn receive(edge: &Arc<Edge>, client: &Client, message: &Message<'_>) -> Result<()> {
     let received = match message {
         // In 2026 many clients share a principal and its request ids; they cancel by leaving.
         Message::Notification { method, params: Some(params) }
@@ -24,9 +32,10 @@ pub async fn receive(edge: &Edge, client: &Client, message: Message<'_>) -> Resu
             cancel(edge, client, params).await
         }
         Message::Response { id: Value::String(id), outcome } => {
-            let Some((name, key)) = StreamName::parse_prefix(&id) else { return Ok(()) };
-            let answer = outcome.map_or_else(refusal_answer, result_answer);
-            record_answers(&name.log(edge, client), &[(key.into(), answer)]).await
+            let Some((name, key)) = StreamName::parse_prefix(id) else { return Ok(()) };
+            let answers = [(key.into(), outcome.map_or_else(refusal_answer, result_answer))];
+            let log = name.log(edge, client);
+            ride_out(BusError::is_outage, || record_answers(&log, &answers)).await
         }
         _ => Ok(()),
     };
@@ -36,29 +45,48 @@ pub async fn receive(edge: &Edge, client: &Client, message: Message<'_>) -> Resu
     }
 }
 
-async fn cancel(edge: &Edge, client: &Client, params: &RawValue) -> Result<(), BusError> {
+async fn cancel(edge: &Arc<Edge>, client: &Client, params: &RawValue) -> Result<(), BusError> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Cancelled {
         request_id: RequestId,
     }
     let Ok(Cancelled { request_id }) = serde_json::from_str(params.get()) else { return Ok(()) };
-    let (tenant, owner, request_id) = (client.tenant(), client.owner(), request_id.as_json());
-    let ids = edge.bus.request_ids(tenant, owner, request_id).await?;
-    let if_running = async |id| {
-        let log = edge.bus.request_log(tenant, owner, request_id, id);
-        Ok::<_, BusError>(log.last().await?.outcome().is_none().then_some(log))
-    };
-    let mut lookups = Vec::new();
-    for id in ids.iter().take(CANCEL_CANDIDATES) {
-        lookups.push(if_running(id));
+    let arrival = CallId::generate();
+    if ride_out(BusError::is_outage, || stop(edge, client, &request_id, None)).await? {
+        return Ok(());
     }
+    // The call may be on the quick lane, with no log yet. If it is slow, it soon has one.
+    let (edge, client) = (edge.clone(), client.clone());
+    tokio::spawn(async move {
+        tokio::time::sleep(SILENCE * 2).await;
+        stop(&edge, &client, &request_id, Some(&arrival)).await
+    });
+    Ok(())
+}
+
+/// Stops the running call with that request id, and says whether there was any. With `before`,
+/// only a call that arrived before that id was made.
+async fn stop(
+    edge: &Edge,
+    client: &Client,
+    request_id: &RequestId,
+    before: Option<&CallId>,
+) -> Result<bool, BusError> {
+    let (tenant, owner, request_id) = (client.tenant(), client.owner(), request_id.as_json());
+    let mut ids = edge.bus.request_ids(tenant, owner, request_id).await?;
+    ids.retain(|id| before.is_none_or(|before| id < before));
+    ids.truncate(CANCEL_CANDIDATES);
+    let lookups = ids.into_iter().map(|id| async move {
+        let log = edge.bus.request_log(tenant, owner, request_id, &id);
+        Ok::<_, BusError>(log.last().await?.outcome().is_none().then_some(log))
+    });
     let running: Vec<_> = try_join_all(lookups).await?.into_iter().flatten().collect();
     // Of two running calls with one id, stopping either might stop the wrong one.
     if let [only] = running.as_slice() {
         only.cancel().await?;
     }
-    Ok(())
+    Ok(!running.is_empty())
 }
 
 pub fn result_answer(result: &RawValue) -> Answer {
@@ -71,11 +99,7 @@ fn refusal_answer(error: &RawValue) -> Answer {
 }
 
 /// Adds an answer, or a refusal in its place if a call's answers would grow too large.
-pub fn add_answer(
-    answers: &mut std::collections::HashMap<String, Answer>,
-    key: &str,
-    answer: Answer,
-) {
+pub fn add_answer(answers: &mut HashMap<String, Answer>, key: &str, answer: Answer) {
     let held: usize = answers.values().map(|answer| answer.body.len()).sum();
     let answer = match held + answer.body.len() <= MAX_ANSWERS_BYTES {
         true => answer,

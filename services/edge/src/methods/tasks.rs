@@ -80,7 +80,7 @@ pub async fn result(
     let first = log.next(0).await?.filter(|first| first.record.ordinal == 0);
     let from = first.ok_or(BusError::Lost)?;
     let name = StreamName { call: task, is_task: true, request_id: id.clone() };
-    calls::relay(edge, client, LoggedCall::rejoined(name, log, from, &last)).await
+    calls::relay(edge, client, LoggedCall::rejoined(name, log, from, Some(last))).await
 }
 
 #[derive(Deserialize)]

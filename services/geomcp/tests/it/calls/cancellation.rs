@@ -10,6 +10,13 @@ async fn cancel(client: &Mcp, id: Value) {
     assert_eq!(client.post(&message).await.status(), 202);
 }
 
+/// How many statements have waited for a lock for longer than `seconds`.
+async fn blocked(observer: &mut sqlx::PgConnection, seconds: f64) -> i64 {
+    let count = "SELECT count(*) FROM pg_stat_activity
+                 WHERE wait_event_type = 'Lock' AND query_start < now() - $1 * interval '1 s'";
+    sqlx::query_scalar(count).bind(seconds).fetch_one(observer).await.unwrap()
+}
+
 #[tokio::test]
 async fn a_cancel_on_another_edge_stops_the_call_without_a_response() {
     let cluster = Cluster::of_two().await;
@@ -64,14 +71,24 @@ async fn a_slow_quick_call_turns_durable_and_its_cancel_stops_the_sql() {
     let client = cluster.client(&cluster.tenant("acme").await).initialized().await;
     let (mut blocker, mut observer) = (cluster.sql().await, cluster.sql().await);
     sqlx::raw_sql("BEGIN; LOCK geo_events").execute(&mut blocker).await.unwrap();
-    let mut waiting = async || -> i64 {
-        let count = "SELECT count(*) FROM pg_stat_activity
-                     WHERE wait_event_type = 'Lock' AND query_start < now() - interval '1.5 s'";
-        sqlx::query_scalar(count).fetch_one(&mut observer).await.unwrap()
-    };
     let mut events = Events::of(client.send(1, "tools/call", json!({ "name": "search" })).await);
-    eventually("the query waits", async || waiting().await == 1).await;
+    eventually("the query waits", async || blocked(&mut observer, 1.5).await == 1).await;
     cancel(&client, json!(1)).await;
     assert_eq!(events.rest().await, [] as [Value; 0]);
-    eventually("the query stops", async || waiting().await == 0).await;
+    eventually("the query stops", async || blocked(&mut observer, 1.5).await == 0).await;
+}
+
+#[tokio::test]
+async fn a_cancel_that_comes_while_the_call_is_on_the_quick_lane_still_stops_it() {
+    let cluster = Cluster::with().env("GEOMCP_DATABASE__STATEMENT_TIMEOUT", "10m").start().await;
+    let client = cluster.client(&cluster.tenant("acme").await).initialized().await;
+    let (mut blocker, mut observer) = (cluster.sql().await, cluster.sql().await);
+    sqlx::raw_sql("BEGIN; LOCK geo_events").execute(&mut blocker).await.unwrap();
+    let cancel_at_once = async {
+        eventually("the query waits", async || blocked(&mut observer, 0.0).await > 0).await;
+        cancel(&client, json!(1)).await;
+    };
+    let search = client.send(1, "tools/call", json!({ "name": "search" }));
+    let (response, ()) = tokio::join!(search, cancel_at_once);
+    assert_eq!(Events::of(response).rest().await, [] as [Value; 0]);
 }

@@ -82,3 +82,34 @@ async fn a_full_log_ends_the_call_with_an_error() {
     let result = messages.pop().unwrap()["result"].take();
     assert!(result["isError"] == true && result.to_string().contains("log is full"), "{result}");
 }
+
+#[tokio::test]
+async fn an_answer_that_is_sent_during_an_outage_is_not_lost() {
+    let mut cluster = Cluster::start().await;
+    let client = cluster.client(&cluster.full_tenant("acme").await);
+    let client = client.declaring(json!({ "elicitation": {} })).initialized().await;
+    let mut events = client.stream(1, "confirm_delete", json!({})).await;
+    let question = events.message().await.unwrap();
+    cluster.kill_nats(0);
+    let answer =
+        json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "action": "decline" } });
+    let restart = async {
+        tokio::time::sleep(std::time::Duration::from_secs(3)).await;
+        cluster.start_nats().await;
+    };
+    assert_eq!(tokio::join!(client.post(&answer), restart).0.status(), 202);
+    assert!(events.message().await.unwrap().to_string().contains("decline"));
+}
+
+#[tokio::test]
+async fn a_nearly_full_log_refuses_new_calls_and_still_lets_running_ones_end() {
+    let cluster = Cluster::with().env("GEOMCP_NATS__LOG_BYTES", "100000").start().await;
+    let client = cluster.client(&cluster.full_tenant("acme").await);
+    let slow = json!({ "name": "slow_compute", "arguments": { "seconds": 500 }, "task": {} });
+    let task = json!({ "taskId": client.result("tools/call", slow).await["task"]["taskId"] });
+    cluster.nats().await.request("geomcp.log.filler", vec![0; 90_000].into()).await.unwrap();
+    let call =
+        async || client.request("tools/call", json!({ "name": "test_trigger_tool_change" })).await;
+    eventually("a refusal", async || call().await["error"]["data"]["retryable"] == true).await;
+    assert_eq!(client.result("tasks/cancel", task).await["status"], "cancelled");
+}

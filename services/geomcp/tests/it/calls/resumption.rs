@@ -60,7 +60,10 @@ async fn missing_events_are_an_error_and_never_a_gap() {
     // First the start of the stream is evicted, and then all of it.
     for kept in [3, 0] {
         log.purge().keep(kept).await.unwrap();
-        let messages = Events::of(client.get(primer.id.as_deref()).await).rest().await;
+        let mut events = Events::of(client.get(primer.id.as_deref()).await);
+        let messages = events.rest().await;
+        // The TypeScript client resumes even after an error, and must then be told to stop.
+        assert_eq!(client.get(events.last_id.as_deref()).await.status(), 405);
         let [only] = &messages[..] else { panic!("{messages:?}") };
         assert_eq!((&only["id"], &only["error"]["code"]), (&json!("mine"), &json!(-31410)));
     }
@@ -77,4 +80,24 @@ async fn calls_with_the_same_id_each_get_their_own_answer() {
     for (mut events, id, count) in calls {
         assert_steps(&events.rest().await, &id, 1..=count);
     }
+}
+
+#[tokio::test]
+async fn a_reader_that_stalls_is_not_buffered_for() {
+    let cluster = Cluster::with().edges(1).start().await;
+    let tenant = cluster.tenant("acme").await;
+    let insert = "INSERT INTO geo_events (tenant, event_type, occurred_at, payload)
+                  SELECT 'acme', 'note', now(), json_build_object('text', repeat('-', 100000))
+                  FROM generate_series(1, 1000)";
+    sqlx::query(insert).execute(&mut cluster.sql().await).await.unwrap();
+    let (client, export) = (cluster.client(&tenant), json!({ "delivery": "stream" }));
+    let before = cluster.edges[0].peak_megabytes();
+    let mut stalled = client.stream(1, "export_events", export.clone()).await;
+    // Another reader keeps pages flowing through the edge's connection meanwhile.
+    let mut reading = client.stream(2, "export_events", export).await;
+    while reading.raw().await.is_some() {}
+    cluster.until_calls_in_flight(0).await;
+    let growth = cluster.edges[0].peak_megabytes() - before;
+    assert!(growth < 50, "two exports of 100 MB took {growth} MB");
+    assert_eq!(stalled.rest().await.pop().unwrap()["result"]["structuredContent"]["rows"], 1000);
 }

@@ -120,3 +120,30 @@ async fn a_2025_task_asks_its_question_on_the_stream_of_its_result() {
         "an answered question is not repeated"
     );
 }
+
+#[tokio::test]
+async fn an_ended_2025_task_replays_its_pages_and_no_other_progress() {
+    let cluster = Cluster::start().await;
+    let tenant = cluster.full_tenant("acme").await;
+    cluster.insert_numbered(&tenant, 3).await;
+    let client = cluster.client(&tenant);
+    let export = json!({ "delivery": "stream" });
+    for (tool, arguments, pages) in
+        [("export_events", &export, 1), ("demo_progress", &steps(3, 0), 0)]
+    {
+        let params = json!({ "name": tool, "arguments": arguments, "task": {}, "_meta": { "progressToken": 1 } });
+        let task = json!({ "taskId": client.result("tools/call", params).await["task"]["taskId"] });
+        until_status(&client, &task, "completed").await;
+        let mut messages =
+            Events::of(client.send(2, "tasks/result", task.clone()).await).rest().await;
+        assert!(messages.pop().unwrap()["result"].is_object());
+        assert_eq!(messages.len(), pages);
+        for page in messages {
+            assert_eq!(page["params"]["_meta"]["io.modelcontextprotocol/related-task"], task);
+            assert_eq!(
+                page["params"]["_meta"]["geomcp/page"]["results"].as_array().unwrap().len(),
+                3
+            );
+        }
+    }
+}

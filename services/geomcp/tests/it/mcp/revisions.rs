@@ -82,6 +82,9 @@ async fn request_state_is_bound_to_its_principal_and_tool() {
     stranger.key = cluster.new_key("acme").await.key;
     assert_eq!(stranger.request("tools/call", second(tool)).await["error"]["code"], -32602);
     assert_eq!(client.request("tools/call", second("greet")).await["error"]["code"], -32602);
+    let flood: serde_json::Map<_, _> = (0..30_000).map(|n| (n.to_string(), json!(1))).collect();
+    let flood = json!({ "name": tool, "inputResponses": flood });
+    assert_eq!(client.request("tools/call", flood).await["error"]["code"], -32602);
     let done = client.at(&cluster.edges[1]).result("tools/call", second(tool)).await;
     assert_eq!(done["content"][0]["text"], r#""Ada" likes "red""#);
 }

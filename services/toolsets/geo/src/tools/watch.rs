@@ -63,7 +63,7 @@ async fn watch(geo: Geo, cx: Context, arguments: Arguments) -> Result<Output> {
         }
     };
 
-    let give_up = Instant::now() + wait;
+    let give_up = Instant::now() + wait.saturating_sub(cx.age());
     let mut page =
         JsonPage::new(Shape::around(filter.centre()), cx.result_bytes().min(MAX_RESULT_BYTES));
     loop {
