@@ -2,7 +2,7 @@
 
 geomcp runs with default settings as an edge, a worker and NATS, each a process. Rounds are
 interleaved, and each starts its server afresh and warms it up. Run it through scripts/bench.
-Exits with 1 if a reply is wrong or geomcp is not ahead.
+Exits with 1 if geomcp gives a wrong reply or is not ahead.
 """
 
 import argparse
@@ -53,6 +53,8 @@ class Server:
     url: str
     key: str | None = None
     session: str | None = None
+    # A peer's rare failure counts in its favour.
+    tolerated_errors: float = 0.01
 
     def request(self, method: str, params: dict[str, Any]) -> Any:
         headers = {
@@ -85,9 +87,12 @@ class Server:
         command = ["wrk", "-t1", f"-c{work.connections}", f"-d{seconds}s", "--timeout", "10s"]
         command += ["-s", str(PEERS / "calls.lua"), self.url]
         result = subprocess.check_output(command, env=env, text=True).split("RESULT ")[1].split()
-        if result[-2] != "0":
-            sys.exit(f"{self.url}, {work.name}: {result[-2]} wrong replies")
-        return float(result[0])
+        rate, wrong = float(result[0]), int(result[-2])
+        if wrong:
+            print(f"{self.url}, {work.name}: {wrong} wrong replies", file=sys.stderr)
+        if wrong > rate * seconds * self.tolerated_errors:
+            sys.exit(1)
+        return rate
 
 
 def free_port() -> int:
@@ -122,7 +127,7 @@ def geomcp(stack: Stack) -> Iterator[Server]:
 
     with role("worker", free_port()), role("edge", port := free_port()):
         key = stack.run("key", "create", "--tenant", TENANT)
-        yield Server(f"http://127.0.0.1:{port}/mcp", key)
+        yield Server(f"http://127.0.0.1:{port}/mcp", key, tolerated_errors=0)
 
 
 def peers_database(stack: Stack) -> str:
