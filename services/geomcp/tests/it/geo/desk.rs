@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use reqwest::Method;
 use serde_json::{Value, json};
 use sqlx::PgConnection;
 
@@ -63,6 +64,15 @@ impl Desk {
         let link = self.call("export_events", arguments).await;
         let response = http().get(link["url"].as_str().unwrap()).send().await.unwrap();
         response.error_for_status().unwrap().text().await.unwrap()
+    }
+
+    pub async fn ingest(&self, method: Method, query: &Value, body: String) -> Value {
+        let request = http().request(method, format!("{}/ingest/events", self.cluster.base.url));
+        let response =
+            request.bearer_auth(&self.account.key).query(query).body(body).send().await.unwrap();
+        let (status, answer) = (response.status(), response.json().await.unwrap());
+        assert!(status.is_success(), "{answer}");
+        answer
     }
 
     pub async fn search_pages(&self, arguments: &Value) -> Vec<Value> {

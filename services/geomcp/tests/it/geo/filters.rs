@@ -37,20 +37,21 @@ async fn matches_behind_thousands_of_newer_events_are_found() {
     desk.insert(&events).await;
     desk.execute(
         "INSERT INTO geo_events (tenant, external_id, event_type, occurred_at, lat, lon, title)
-         SELECT $1, 'new' || n, 'flood', '2025-01-01Z'::timestamptz + n * interval '1 minute', -45, -90,
+         SELECT $1, 'new' || n, 'flood', '2025-01-01Z'::timestamptz + n * interval '1 minute',
+                CASE n WHEN 9000 THEN 45 ELSE -45 END, -90,
                 CASE WHEN n % 500 = 0 THEN 'Pahala' END FROM generate_series(1, 9000) AS n",
     )
     .await;
 
     let with_word =
         events.iter().filter(|event| event.words.contains(&"pahala")).count() + 9000 / 500;
-    let in_north = events.iter().filter(|event| event.lat >= Some(0.0)).count();
+    let in_north = events.iter().filter(|event| event.lat >= Some(0.0)).count() + 1;
     for (filter, expected) in [
         (json!({ "query": "pahala", "limit": 10 }), with_word),
         (json!({ "bbox": "-180,0,180,90", "limit": 30 }), in_north),
         (
             json!({ "near": "-45,-90", "radius_km": 1, "limit": 1000, "fields": "external_id" }),
-            9000,
+            8999,
         ),
     ] {
         assert_eq!(returned_keys(&desk.search_all(&filter).await).len(), expected, "{filter}");

@@ -1,13 +1,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp, ToSpan};
+use reqwest::Method;
 use serde_json::{Value, json};
 use sqlx::{Connection, Executor};
 
 use super::{
     desk::Desk,
     generate::{Dice, SOURCES},
-    model::{Event, Query, merged},
+    model::{Event, Query, keys, merged},
 };
 
 const ZONES: [&str; 5] =
@@ -42,6 +43,38 @@ async fn counts_stay_exact_through_plain_sql() {
     desk.connect().await.execute("TRUNCATE geo_events").await.unwrap();
     desk.insert(&events[..100]).await;
     check(&desk, &mut dice, &events[..100]).await;
+}
+
+#[tokio::test]
+async fn counts_stay_exact_through_imports() {
+    let (desk, mut dice) = (Desk::open().await, Dice::new(16));
+    let mut events = Vec::new();
+    for _ in 0..4 {
+        revise_some(&mut dice, &mut events);
+        events.extend(dice.events(150));
+        // An import would give these the region that their coordinates lie in.
+        for event in events.iter_mut().filter(|event| event.region.is_none()) {
+            (event.lat, event.lon) = (None, None);
+        }
+        for source in SOURCES {
+            let file: Vec<_> = events.iter().filter(|event| event.source == source).collect();
+            desk.ingest(Method::POST, &json!({ "source": source }), json!(file).to_string()).await;
+        }
+
+        let (mut doomed, event_type) = (dice.query(), dice.event().event_type);
+        if doomed.arguments.get("event_type").is_none() {
+            doomed.add(json!({ "event_type": event_type }), move |event| {
+                event.event_type == event_type
+            });
+        }
+        let deleted = keys(doomed.matches(&events));
+        assert_eq!(
+            desk.ingest(Method::DELETE, &doomed.arguments, String::new()).await["deleted"],
+            deleted.len()
+        );
+        events.retain(|event| !deleted.contains(&event.external_id));
+        check(&desk, &mut dice, &events).await;
+    }
 }
 
 #[tokio::test]

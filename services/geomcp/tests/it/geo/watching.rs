@@ -137,11 +137,11 @@ async fn a_narrow_watch_gets_through_more_rows_than_one_scan_reads() {
     // Rows are read in order of id, and the 20,000th ends the first scan.
     desk.execute(
         "INSERT INTO geo_events (tenant, id, external_id, occurred_at, event_type)
-         SELECT $1, lpad(n::text, 32, '0')::uuid, n, now(), CASE WHEN n >= 19999 THEN 'flood' ELSE 'storm' END
+         SELECT $1, lpad(n::text, 32, '0')::uuid, n, now(), CASE WHEN n IN (19999, 20001) THEN 'flood' ELSE 'storm' END
          FROM generate_series(1, 20001) AS n",
     )
     .await;
 
     let seen = returned_keys(&drain(&desk, &query, &mut cursor).await);
-    assert_eq!(Vec::from_iter(seen), ["19999", "20000", "20001"]);
+    assert_eq!(Vec::from_iter(seen), ["19999", "20001"]);
 }
