@@ -4,12 +4,13 @@ mod column;
 mod file;
 mod json;
 mod page;
+mod payload;
 
-use std::{collections::BTreeMap, fmt::Write};
+use std::fmt::Write;
 
 use geomcp_geo::row::Event;
-use serde_json::value::RawValue;
 
+use self::payload::{members, unquoted};
 pub use self::{
     column::Column,
     file::{FileChunk, Format, Layout},
@@ -47,7 +48,7 @@ fn describe(event: &Event) -> String {
     let _ = write!(text, ", from source {source}.");
     for (name, value) in members(event.payload) {
         if value.get() != "null" {
-            text.extend(["\n", &name, ": ", unquoted(value).as_deref().unwrap_or(value.get())]);
+            text.extend(["\n", &name.0, ": ", unquoted(value).as_deref().unwrap_or(value.get())]);
         }
     }
     if text.len() > MAX_TEXT_BYTES {
@@ -55,14 +56,4 @@ fn describe(event: &Event) -> String {
         text.push_str("... (the rest is in payload)");
     }
     text
-}
-
-/// The members of a JSON object, with their values as they were written.
-fn members(object: &str) -> BTreeMap<String, &RawValue> {
-    serde_json::from_str(object).unwrap_or_default()
-}
-
-/// The content of a JSON string.
-fn unquoted(value: &RawValue) -> Option<String> {
-    value.get().starts_with('"').then(|| serde_json::from_str(value.get()).ok())?
 }
