@@ -6,25 +6,29 @@
 
 mod cells;
 mod order;
+mod periods;
 mod route;
 
 use geomcp_db::TenantDb;
 use sqlx::Row;
 
 pub use self::order::{Order, Position};
-use self::route::Route;
+use self::route::{Route, walked_times};
 use crate::{
     Result,
     event::Severity,
     filter::{Circle, Filter},
     row::{EXTRA_COLUMN, Event, Sink},
+    time::Time,
 };
 
 /// Up to this many cells are read one by one without trying a walk first.
 const FEW_CELLS: usize = 40;
 const FIRST_WALK: usize = 4000;
 /// A second walk needs this many matches from the first, to estimate its length from.
-const TELLING_MATCHES: usize = 3;
+const TELLING_MATCHES: usize = 10;
+/// A word is then looked up in stretches of time that hold about this many walks' worth of events.
+const STRETCHES: [i64; 2] = [100, 500];
 const NEARBY_KM: [f64; 5] = [5.0, 25.0, 125.0, 600.0, 3000.0];
 
 pub struct Search<'a> {
@@ -54,22 +58,45 @@ impl Search<'_> {
             }
             return self.take(Route::Planned, self.filter, db, sink).await;
         }
-        let (sure_route, walks_first) = match (&self.filter.query, self.filter.bounds()) {
-            (Some(_), _) => (Route::Gather, true),
-            (None, Some(bbox)) => (Route::Cells(bbox), bbox.cells().len() > FEW_CELLS),
-            (None, None) => (Route::Planned, false),
+        let bounds = self.filter.bounds();
+        let has_words = self.filter.query.is_some();
+        if (has_words || bounds.is_some_and(|bbox| bbox.cells().len() > FEW_CELLS))
+            && let Some(page) = self.try_walking(db, sink).await?
+        {
+            return Ok(page);
+        }
+        if has_words && let Some(page) = self.try_stretches(db, sink).await? {
+            return Ok(page);
+        }
+        let route =
+            if has_words { Route::Gather } else { bounds.map_or(Route::Planned, Route::Cells) };
+        self.take(route, self.filter, db, sink).await
+    }
+
+    async fn try_walking(&self, db: &TenantDb, sink: &mut dyn Sink) -> Result<Option<Page>> {
+        let mut page = self.take(Route::Walk(FIRST_WALK), self.filter, db, sink).await?;
+        if page.next.is_none() && page.events >= TELLING_MATCHES {
+            let length = 2 * FIRST_WALK * (self.limit + 1) / page.events;
+            page = self.take(Route::Walk(length), self.filter, db, sink).await?;
+        }
+        Ok(Some(page).filter(|page| page.next.is_some()))
+    }
+
+    async fn try_stretches(&self, db: &TenantDb, sink: &mut dyn Sink) -> Result<Option<Page>> {
+        let times = walked_times(self.filter, self.order, self.after, FIRST_WALK);
+        let (Some(start), Some(walked_to)) = times.one::<(Option<Time>, Option<Time>)>(db).await?
+        else {
+            return Ok(None);
         };
-        if walks_first {
-            let mut page = self.take(Route::Walk(FIRST_WALK), self.filter, db, sink).await?;
-            if page.next.is_none() && page.events >= TELLING_MATCHES {
-                let length = 2 * FIRST_WALK * (self.limit + 1) / page.events;
-                page = self.take(Route::Walk(length), self.filter, db, sink).await?;
-            }
+        for walks in STRETCHES {
+            let end = start.plus((walked_to.micros() - start.micros()).saturating_mul(walks));
+            let Some(periods) = periods::covering(start, end) else { break };
+            let page = self.take(Route::GatherWithin(&periods), self.filter, db, sink).await?;
             if page.next.is_some() {
-                return Ok(page);
+                return Ok(Some(page));
             }
         }
-        self.take(sure_route, self.filter, db, sink).await
+        Ok(None)
     }
 
     /// The critical events, newest first, begin the order by severity, and an index finds them.
@@ -103,7 +130,7 @@ impl Search<'_> {
 
     async fn take(
         &self,
-        route: Route,
+        route: Route<'_>,
         filter: &Filter,
         db: &TenantDb,
         sink: &mut dyn Sink,

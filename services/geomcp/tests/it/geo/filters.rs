@@ -114,3 +114,30 @@ fn statistic(metric: &str, mut values: Vec<f64>) -> Option<f64> {
     let (below, above) = (values[place.floor() as usize], values[place.ceil() as usize]);
     Some(below + (above - below) * place.fract())
 }
+
+#[tokio::test]
+async fn an_uncommon_word_pages_in_order_through_days_and_years() {
+    let desk = Desk::open().await;
+    // A burst at each end sets the stretches of time that a search tries: days, and months.
+    desk.execute(
+        "INSERT INTO geo_events (tenant, external_id, event_type, occurred_at, title)
+         SELECT $1, 'new' || n, 'flood', '2025-01-01Z'::timestamptz + n * interval '1 second', NULL
+         FROM generate_series(1, 4100) AS n
+         UNION ALL SELECT $1, 'old' || n, 'flood', '2020-01-01Z'::timestamptz - n * interval '30 seconds', NULL
+         FROM generate_series(1, 4100) AS n
+         UNION ALL SELECT $1, n::text, 'flood', '2020-01-01Z'::timestamptz
+             + interval '1827 days' * (1 - cos(pi() * n / 100)) / 2, 'Pahala'
+         FROM generate_series(1, 99) AS n",
+    )
+    .await;
+
+    let oldest_first: Vec<_> = (1..100).map(|n| json!(n.to_string())).collect();
+    for sort in ["oldest", "newest"] {
+        let found = desk.search_all(&json!({ "query": "pahala", "sort": sort, "limit": 2 })).await;
+        let mut found: Vec<_> = found.iter().map(|event| event["external_id"].clone()).collect();
+        if sort == "newest" {
+            found.reverse();
+        }
+        assert_eq!(found, oldest_first, "{sort}");
+    }
+}
