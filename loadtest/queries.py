@@ -50,6 +50,11 @@ class Service:
         if self.call("aggregate", {})[0]["total"] != rows:
             sys.exit(f"{folder} holds an unfinished load; delete it")
 
+    def warm(self) -> None:
+        """Reads the events and their indexes into the system's cache, so no disk is timed."""
+        read = "SELECT pg_prewarm(oid, 'read') FROM pg_class WHERE relname ^@ 'geo_' AND relpages > 0"
+        self.psql("-c", "CREATE EXTENSION IF NOT EXISTS pg_prewarm", "-c", read)
+
     def psql(self, *arguments: str) -> str:
         command = ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", self.env["GEOMCP_DATABASE__URL"]]
         return subprocess.check_output([*command, *arguments], text=True).strip()
@@ -221,6 +226,8 @@ def main() -> None:
             stack.enter_context(serving(options.geomcp, options.data_dir / str(rows), rows))
             for rows in options.rows
         ]
+        for service in services:
+            service.warm()
         print("| Median, ms | {:,} | {:,} | Ratio |\n|---|---|---|---|".format(*options.rows))
         passed = [time_case(case, services, options.calls) for case in CASES]
         passed.append(time_downloads(services[0], options.data_dir / "download"))
