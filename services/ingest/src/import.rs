@@ -3,7 +3,7 @@
 use std::{fmt::Display, io, sync::Arc};
 
 use axum::body::Bytes;
-use futures::Stream;
+use futures::{Stream, StreamExt, TryStreamExt, stream};
 use geomcp_db::TenantDb;
 use geomcp_geo::store;
 use geomcp_wire::ingest::{ImportOptions, ImportReport};
@@ -19,6 +19,9 @@ use crate::{
     passes::{Passes, Progress},
     upload::Upload,
 };
+
+/// Postgres spends five times as long on an event as the parsers do, and on one core a statement.
+const BATCHES_AT_ONCE: usize = 2;
 
 pub struct Import {
     db: TenantDb,
@@ -61,15 +64,18 @@ impl Import {
             let abandoned = |_| Error::Internal(io::ErrorKind::BrokenPipe.into());
             this.passes.batches(&checked, |batch| sender.blocking_send(batch).map_err(abandoned))
         });
-        while let Some(batch) = batches.recv().await {
-            let written = store::upsert(&import.db, &report.source, &batch).await?;
+        let (db, source) = (&import.db, &report.source.clone());
+        let mut writes = stream::poll_fn(move |context| batches.poll_recv(context))
+            .map(|batch| async move { store::upsert(db, source, &batch).await })
+            .buffer_unordered(BATCHES_AT_ONCE);
+        while let Some(written) = writes.try_next().await? {
             report.inserted += written.inserted;
             report.updated += written.updated;
             report.unchanged += written.unchanged;
         }
         reading.await??;
         if report.rows > report.rejected || report.rows == 0 {
-            store::record_import(&import.db, &report.source).await?;
+            store::record_import(db, source).await?;
         }
         Ok(report)
     }

@@ -4,10 +4,10 @@ use uuid::Uuid;
 
 use crate::{event::NewEvent, region::Region};
 
-/// A batch can deadlock with a deletion or a plain SQL writer.
+/// A batch can deadlock with one that has the same events in another order, or with a deletion.
 const ATTEMPTS: u32 = 5;
 
-/// The lock queues the batches of one source, whose rows may come in different orders. The unique
+/// Batches of one source run side by side, but one that deadlocked runs again alone. The unique
 /// index alone finds stored events, so no plan depends on statistics that an import outdates.
 const UPSERT: &str = "
     INSERT INTO geo_events AS stored (
@@ -22,7 +22,9 @@ const UPSERT: &str = "
     ) AS event (
         id, external_id, region, event_type, severity, occurred_at, ends_at, revised_at,
         lat, lon, title, url, payload)
-    WHERE (SELECT pg_advisory_xact_lock(hashtext(current_tenant()), hashtext($1))) IS NOT NULL
+    WHERE (SELECT CASE WHEN $15 THEN pg_advisory_xact_lock(tenant, source)
+                       ELSE pg_advisory_xact_lock_shared(tenant, source) END
+           FROM hashtext(current_tenant()) AS tenant, hashtext($1) AS source) IS NOT NULL
     ON CONFLICT (tenant, source, external_id) DO UPDATE SET
         (region, event_type, severity, occurred_at, ends_at, revised_at, lat, lon, title, url,
          payload)
@@ -53,7 +55,7 @@ pub async fn upsert(db: &TenantDb, source: &str, events: &[NewEvent]) -> Result<
     let new_ids: Vec<Uuid> = events.iter().map(|_| Uuid::now_v7()).collect();
     let mut attempt = 1;
     let written = loop {
-        match write(db, source, &new_ids, events).await {
+        match write(db, source, &new_ids, events, attempt > 1).await {
             Err(Error::Busy) if attempt < ATTEMPTS => attempt += 1,
             outcome => break outcome?,
         }
@@ -72,6 +74,7 @@ async fn write(
     source: &str,
     ids: &[Uuid],
     events: &[NewEvent],
+    alone: bool,
 ) -> Result<Vec<Uuid>, Error> {
     fn column<'a, T>(events: &'a [NewEvent], value: impl Fn(&'a NewEvent) -> T) -> Vec<T> {
         events.iter().map(value).collect()
@@ -90,7 +93,8 @@ async fn write(
         .bind(column(events, |event| event.point.map(|point| point.lon)))
         .bind(column(events, |event| event.title.as_deref()))
         .bind(column(events, |event| event.url.as_deref()))
-        .bind(column(events, |event| event.payload.get()));
+        .bind(column(events, |event| event.payload.get()))
+        .bind(alone);
     db.run(Planning::Once, async |connection| Ok(query.fetch_all(connection).await?)).await
 }
 

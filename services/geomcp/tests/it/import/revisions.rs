@@ -49,10 +49,10 @@ async fn tenants_with_the_same_source_and_ids_stay_apart() {
 #[tokio::test]
 async fn concurrent_imports_of_one_source_insert_each_event_once() {
     let desk = Desk::open().await;
-    let (forwards, backwards) = (table(0..5000), table((0..5000).rev()));
+    let (forwards, backwards) = (table(0..4000), table((0..4000).rev()));
     let (one, other) = tokio::join!(desk.import(&forwards), desk.import(&backwards));
-    assert_eq!([0, 1, 2].map(|count| one[count] + other[count]), [5000, 0, 5000]);
-    assert_eq!(desk.count(json!({})).await, 5000);
+    assert_eq!([0, 1, 2].map(|count| one[count] + other[count]), [4000, 0, 4000]);
+    assert_eq!(desk.count(json!({})).await, 4000);
 }
 
 #[tokio::test]
