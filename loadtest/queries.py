@@ -52,7 +52,9 @@ class Service:
 
     def warm(self) -> None:
         """Reads the events and their indexes into the system's cache, so no disk is timed."""
-        read = "SELECT pg_prewarm(oid, 'read') FROM pg_class WHERE relname ^@ 'geo_' AND relpages > 0"
+        read = (
+            "SELECT pg_prewarm(oid, 'read') FROM pg_class WHERE relname ^@ 'geo_' AND relpages > 0"
+        )
         self.psql("-c", "CREATE EXTENSION IF NOT EXISTS pg_prewarm", "-c", read)
 
     def psql(self, *arguments: str) -> str:
@@ -108,7 +110,9 @@ class Case:
 def busy_place() -> tuple[float, float]:
     """Near one of the centres in queries.sql."""
     centre = int(40 * random.random() ** 2)
-    return centre * 37 % 120 - 60 + random.uniform(-4, 4), centre * 83 % 340 - 170 + random.uniform(-4, 4)
+    return centre * 37 % 120 - 60 + random.uniform(-4, 4), centre * 83 % 340 - 170 + random.uniform(
+        -4, 4
+    )
 
 
 def any_place() -> tuple[float, float]:
@@ -216,7 +220,9 @@ def time_downloads(service: Service, file: Path) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--geomcp", type=Path, default=Path("target/release/geomcp"))
-    parser.add_argument("--data-dir", type=Path, default=Path("target/queries"), help="kept for the next run")
+    parser.add_argument(
+        "--data-dir", type=Path, default=Path("target/queries"), help="kept for the next run"
+    )
     parser.add_argument("--rows", type=int, nargs=2, default=[1_000_000, 10_000_000])
     parser.add_argument("--calls", type=int, default=60, help="timed calls for each figure")
     options = parser.parse_args()
