@@ -20,6 +20,8 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
+from stack import Stack, developing
+
 Json = dict[str, Any]
 TENANT = "bench"
 PAGE_MS, COUNT_MS, MAX_GROWTH, MAX_MEGABYTES = 20, 50, 2, 150
@@ -32,23 +34,18 @@ EVENT_COLUMNS = (
 class Service:
     """A `geomcp dev` whose tenant holds `rows` events."""
 
-    def __init__(self, geomcp: Path, folder: Path, rows: int, process_id: int) -> None:
-        lines = (folder / "dev.env").read_text().splitlines()
-        self.env = dict(line.split("=", 1) for line in lines)
-        self.rows, self.process_id = rows, process_id
-
-        def operate(*arguments: str) -> str:
-            return subprocess.check_output([geomcp, *arguments], env=self.env, text=True).strip()
-
+    def __init__(self, stack: Stack, rows: int) -> None:
+        self.rows, self.process_id = rows, stack.process_id
+        self.env, self.psql = stack.env, stack.psql
         if not self.psql("-c", f"SELECT 1 FROM tenants WHERE name = '{TENANT}'"):
             print(f"Loading {rows:,} events", file=sys.stderr)
-            operate("tenant", "create", TENANT, "--unlimited")
+            stack.run("tenant", "create", TENANT, "--unlimited")
             script = str(Path(__file__).with_suffix(".sql"))
             self.psql("-v", f"rows={rows}", "-v", f"tenant={TENANT}", "-f", script)
-        self.key = operate("key", "create", "--tenant", TENANT)
-        self.http = HTTPConnection(self.env["GEOMCP_URL"].removeprefix("http://"))
+        self.key = stack.run("key", "create", "--tenant", TENANT)
+        self.http = HTTPConnection(stack.env["GEOMCP_URL"].removeprefix("http://"))
         if self.call("aggregate", {})[0]["total"] != rows:
-            sys.exit(f"{folder} holds an unfinished load; delete it")
+            sys.exit(f"the load of {rows:,} events was cut short; delete its data folder")
 
     def warm(self) -> None:
         """Reads the events and their indexes into the system's cache, so no disk is timed."""
@@ -56,10 +53,6 @@ class Service:
             "SELECT pg_prewarm(oid, 'read') FROM pg_class WHERE relname ^@ 'geo_' AND relpages > 0"
         )
         self.psql("-c", "CREATE EXTENSION IF NOT EXISTS pg_prewarm", "-c", read)
-
-    def psql(self, *arguments: str) -> str:
-        command = ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", self.env["GEOMCP_DATABASE__URL"]]
-        return subprocess.check_output([*command, *arguments], text=True).strip()
 
     def call(self, tool: str, arguments: Json) -> tuple[Json, float]:
         """The result, and the milliseconds until its last byte."""
@@ -87,17 +80,8 @@ class Service:
 
 @contextmanager
 def serving(geomcp: Path, folder: Path, rows: int) -> Iterator[Service]:
-    (folder / "dev.env").unlink(missing_ok=True)
-    command = [str(geomcp), "dev", "--listen", "127.0.0.1:0", "--data-dir", str(folder)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        try:
-            while not (folder / "dev.env").exists():
-                if process.poll() is not None:
-                    sys.exit("geomcp dev did not start")
-                time.sleep(0.2)
-            yield Service(geomcp, folder, rows, process.pid)
-        finally:
-            process.terminate()
+    with developing(geomcp, folder) as stack:
+        yield Service(stack, rows)
 
 
 @dataclass
@@ -227,9 +211,9 @@ def main() -> None:
     parser.add_argument("--calls", type=int, default=60, help="timed calls for each figure")
     options = parser.parse_args()
     random.seed(1)
-    with ExitStack() as stack:
+    with ExitStack() as running:
         services = [
-            stack.enter_context(serving(options.geomcp, options.data_dir / str(rows), rows))
+            running.enter_context(serving(options.geomcp, options.data_dir / str(rows), rows))
             for rows in options.rows
         ]
         for service in services:
