@@ -21,3 +21,13 @@ fmt:
 # Compare search, fetch and dashboard_stats with the two peers
 bench *args:
     scripts/bench {{ args }}
+
+# Time queries on 1 and 10 million events, and a download against \copy
+bench-queries *args:
+    cargo build --locked --release --bin geomcp
+    python3 loadtest/queries.py {{ args }}
+
+# Time an import against \copy
+bench-import *args:
+    cargo build --locked --release --bin geomcp
+    python3 loadtest/import.py {{ args }}

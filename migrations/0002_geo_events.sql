@@ -39,6 +39,12 @@ CREATE FUNCTION tenant.cell(lat float8, lon float8) RETURNS smallint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN (floor((lat + 90) / 5) * 73 + floor((lon + 180) / 5))::smallint;
 
+-- The day and the 32-day period that hold a time, counted from year 1; the period is negated.
+CREATE FUNCTION tenant.periods(at timestamptz) RETURNS integer[]
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN ARRAY[(at AT TIME ZONE 'UTC')::date - '0001-01-01'::date,
+                 -1 - ((at AT TIME ZONE 'UTC')::date - '0001-01-01'::date) / 32];
+
 CREATE TYPE severity AS ENUM ('info', 'warning', 'critical');
 
 CREATE TABLE geo_events (
@@ -82,7 +88,10 @@ CREATE INDEX geo_events_by_cell ON geo_events (tenant, cell, occurred_at, id, la
 CREATE INDEX geo_events_by_latitude ON geo_events (tenant, cell, lat, lon) INCLUDE (occurred_at, id)
     WHERE cell IS NOT NULL;
 CREATE INDEX geo_events_by_writer ON geo_events (tenant, written_by, id);
-CREATE INDEX geo_events_by_word ON geo_events USING gin (words);
+-- With time in the same index, a page of a word reads its recent events and not all of them.
+-- Every search reads all of the pending list, which by default grows to 4 MB.
+CREATE INDEX geo_events_by_word ON geo_events USING gin (words, tenant.periods(occurred_at))
+    WITH (gin_pending_list_limit = 128);
 
 CREATE FUNCTION stamp_writer() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

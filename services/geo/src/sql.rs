@@ -4,8 +4,7 @@
 use futures::TryStreamExt;
 use geomcp_db::{Planning, TenantDb};
 use sqlx::{
-    Arguments, AssertSqlSafe, Encode, FromRow, PgConnection, Postgres, QueryBuilder, Type,
-    TypeInfo,
+    Arguments, AssertSqlSafe, Encode, FromRow, PgConnection, Postgres, Type, TypeInfo,
     postgres::{PgArguments, PgRow},
 };
 
@@ -20,10 +19,6 @@ impl Binds {
     pub fn add<'a, T: Encode<'a, Postgres> + Type<Postgres>>(&mut self, value: T) -> String {
         self.0.add(value).expect("bound values are small and of plain types");
         format!("${}::{}", self.0.len(), T::type_info().name())
-    }
-
-    pub fn into_builder(self, text: String) -> QueryBuilder<Postgres> {
-        QueryBuilder::with_arguments(text, self.0)
     }
 
     pub fn into_statement(self, planning: Planning, text: String) -> Statement {

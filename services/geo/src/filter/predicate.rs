@@ -1,7 +1,5 @@
 //! A filter as SQL, in parts that queries place where their indexes want them.
 
-use sqlx::{Postgres, QueryBuilder};
-
 use super::{BoundingBox, Circle, Filter, distance_sql};
 use crate::{
     event::Severity,
@@ -10,13 +8,6 @@ use crate::{
 };
 
 impl Filter {
-    /// A builder that holds `head`, such as `DELETE FROM geo_events WHERE`, and then the predicate.
-    pub fn query_builder(&self, head: &'static str) -> QueryBuilder<Postgres> {
-        let mut binds = Binds::default();
-        let text = format!("{head} {}", self.predicate(&mut binds));
-        binds.into_builder(text)
-    }
-
     pub(crate) fn predicate(&self, binds: &mut Binds) -> String {
         let parts = [self.times(binds), self.labels(binds), self.details(binds), self.area(binds)];
         all_of(parts.into_iter().flatten())
