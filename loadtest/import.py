@@ -55,7 +55,9 @@ def time_import(geomcp: Path, service: Service, file: Path, **expected: int) -> 
     service.psql("-c", "CHECKPOINT")
     started = time.perf_counter()
     env = {**service.env, "GEOMCP_KEY": service.key}
-    with subprocess.Popen([geomcp, "import", file, "--json"], env=env, stdout=subprocess.PIPE) as command:
+    with subprocess.Popen(
+        [geomcp, "import", file, "--json"], env=env, stdout=subprocess.PIPE
+    ) as command:
         assert command.stdout
         counts = json.load(command.stdout)
         usage = os.wait4(command.pid, 0)[2]
@@ -66,7 +68,14 @@ def time_import(geomcp: Path, service: Service, file: Path, **expected: int) -> 
 
 def time_copy(service: Service, file: Path) -> float:
     table = f"geo_events (tenant, revised_at, {EVENT_COLUMNS})"
-    service.psql("-c", f"\\copy {table} TO '{file}'", "-c", "TRUNCATE geo_events, geo_rollups", "-c", "CHECKPOINT")
+    service.psql(
+        "-c",
+        f"\\copy {table} TO '{file}'",
+        "-c",
+        "TRUNCATE geo_events, geo_rollups",
+        "-c",
+        "CHECKPOINT",
+    )
     started = time.perf_counter()
     service.psql("-c", f"\\copy {table} FROM '{file}'")
     return time.perf_counter() - started
@@ -76,7 +85,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--geomcp", type=Path, default=Path("target/release/geomcp"))
     parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--again", action="store_true", help="also time importing the file a second time")
+    parser.add_argument(
+        "--again", action="store_true", help="also time importing the file a second time"
+    )
     options = parser.parse_args()
     geomcp, rows = options.geomcp, options.rows
     random.seed(1)
@@ -87,14 +98,24 @@ def main() -> None:
         seconds, command_peak = time_import(geomcp, service, feed, inserted=rows)
         times = {"geomcp import": seconds}
         if options.again:
-            times["geomcp import, all unchanged"] = time_import(geomcp, service, feed, unchanged=rows)[0]
+            times["geomcp import, all unchanged"] = time_import(
+                geomcp, service, feed, unchanged=rows
+            )[0]
         times["\\copy"] = copy_seconds = time_copy(service, Path(name, "events.tsv"))
         peaks = {"geomcp import": command_peak, "all four roles": service.peak_megabytes()}
-        print(f"| {rows:,} events, {feed.stat().st_size / 1e6:.0f} MB | Seconds | Speed of \\copy |\n|---|---|---|")
+        print(
+            f"| {rows:,} events, {feed.stat().st_size / 1e6:.0f} MB | Seconds | Speed of \\copy |\n|---|---|---|"
+        )
     ratios = {way: copy_seconds / taken for way, taken in times.items()}
-    passed = [report(way, f"{times[way]:.1f}", f"{r:.2f}", passes=r >= MIN_SPEED_RATIO) for way, r in ratios.items()]
+    passed = [
+        report(way, f"{times[way]:.1f}", f"{r:.2f}", passes=r >= MIN_SPEED_RATIO)
+        for way, r in ratios.items()
+    ]
     print("\n| Process | Peak MB |\n|---|---|")
-    passed += [report(process, f"{peak:.0f}", passes=peak < MAX_MEGABYTES) for process, peak in peaks.items()]
+    passed += [
+        report(process, f"{peak:.0f}", passes=peak < MAX_MEGABYTES)
+        for process, peak in peaks.items()
+    ]
     sys.exit(0 if all(passed) else 1)
 
 
