@@ -1,6 +1,6 @@
 # List the recipes
 default:
-    @just --list
+    @"{{ just_executable() }}" --list
 
 # Serve with a private Postgres and NATS
 run *args:
