@@ -47,9 +47,14 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
     let name: String = name.chars().take(64).flat_map(char::to_lowercase).collect();
     let likeness = |known: &str| {
         let known = known.to_lowercase();
-        let is_part =
-            known.len().min(name.len()) >= 3 && (known.contains(&name) || name.contains(&known));
-        strsim::jaro_winkler(&name, &known).max(if is_part { 0.8 } else { 0.0 })
+        let is_telling = known.len().min(name.len()) >= 3;
+        // An abbreviation, such as `mag` for `magnitude`, beats all but a slip of one letter.
+        let least = match is_telling {
+            true if known.starts_with(&name) || name.starts_with(&known) => 0.92,
+            true if known.contains(&name) || name.contains(&known) => 0.8,
+            _ => 0.0,
+        };
+        strsim::jaro_winkler(&name, &known).max(least)
     };
     known
         .into_iter()
@@ -57,4 +62,19 @@ pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
         .filter(|(likeness, _)| *likeness >= 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, known)| known)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::did_you_mean;
+
+    #[test]
+    fn suggests_the_abbreviation_or_the_near_spelling() {
+        let known = ["depth", "mag", "magError", "magNst", "magType"];
+        for (given, meant) in
+            [("magnitude", Some("mag")), ("magTpye", Some("magType")), ("colour", None)]
+        {
+            assert_eq!(did_you_mean(given, known), meant, "{given}");
+        }
+    }
 }
