@@ -11,7 +11,7 @@ assert.deepEqual((await call("search", {})).results, []);
 
 const steps = [];
 const onprogress = ({ progress }) => steps.push(progress);
-await call("demo_progress", { steps: 4, delay_ms: 100 }, { onprogress });
+await call("demo_progress", { steps: 7 }, { onprogress });
 // These clients drop a notification that arrives in the same read as the result.
 assert.deepEqual(steps.slice(0, 3), [1, 2, 3]);
 

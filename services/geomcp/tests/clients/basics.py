@@ -50,7 +50,7 @@ async def main():
         async def note(progress, _total, _message):
             steps.append(progress)
 
-        await client.call_tool("demo_progress", {"steps": 4}, progress_callback=note)
+        await client.call_tool("demo_progress", {"steps": 7}, progress_callback=note)
         assert steps[:3] == [1, 2, 3], steps
 
         if REVISION >= "2025-06-18":
