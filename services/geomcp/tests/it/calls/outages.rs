@@ -103,11 +103,13 @@ async fn an_answer_that_is_sent_during_an_outage_is_not_lost() {
 
 #[tokio::test]
 async fn a_nearly_full_log_refuses_new_calls_and_still_lets_running_ones_end() {
-    let cluster = Cluster::with().env("GEOMCP_NATS__LOG_BYTES", "100000").start().await;
+    let cluster = Cluster::with().env("GEOMCP_NATS__LOG_BYTES", "10000000").start().await;
     let client = cluster.client(&cluster.full_tenant("acme").await);
     let slow = json!({ "name": "slow_compute", "arguments": { "seconds": 500 }, "task": {} });
     let task = json!({ "taskId": client.result("tools/call", slow).await["task"]["taskId"] });
-    cluster.nats().await.request("geomcp.log.filler", vec![0; 90_000].into()).await.unwrap();
+    for _ in 0..10 {
+        cluster.nats().await.request("geomcp.log.filler", vec![0; 900_000].into()).await.unwrap();
+    }
     let call =
         async || client.request("tools/call", json!({ "name": "test_trigger_tool_change" })).await;
     eventually("a refusal", async || call().await["error"]["data"]["retryable"] == true).await;
