@@ -22,6 +22,10 @@ fmt:
 bench *args:
     scripts/bench {{ args }}
 
+# Run the k6 suite, or the scenarios named, on a local cluster
+loadtest *args:
+    scripts/loadtest {{ args }}
+
 # Time queries on 1 and 10 million events, and a download against \copy
 bench-queries *args:
     cargo build --locked --release --bin geomcp

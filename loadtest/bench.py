@@ -9,14 +9,11 @@ import argparse
 import json
 import os
 import re
-import signal
-import socket
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +21,7 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
-from stack import Stack, developing
+from stack import Stack, developing, free_port, listening
 
 PEERS = Path(__file__).parent / "peers"
 TENANT = "peers"
@@ -95,39 +92,10 @@ class Server:
         return rate
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
-
-
-@contextmanager
-def listening(port: int, command: Sequence[str | Path], env: dict[str, str]) -> Iterator[None]:
-    # In a group of its own, because Toolbox's launcher does not pass signals on.
-    env = os.environ | env
-    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, process_group=0) as process:
-        try:
-            while True:
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                if process.poll() is not None:
-                    sys.exit(f"{command[0]} did not start")
-                time.sleep(0.1)
-            yield
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGTERM)
-
-
 @contextmanager
 def geomcp(stack: Stack) -> Iterator[Server]:
-    def role(name: str, port: int) -> AbstractContextManager[None]:
-        command = [str(stack.geomcp), "serve", name, "--listen", f"127.0.0.1:{port}"]
-        return listening(port, command, stack.env | {"GEOMCP_LOG": "warn"})
-
-    with role("worker", free_port()), role("edge", port := free_port()):
-        key = stack.run("key", "create", "--tenant", TENANT)
-        yield Server(f"http://127.0.0.1:{port}/mcp", key, tolerated_errors=0)
+    with stack.serving("worker"), stack.serving("edge") as edge:
+        yield Server(f"{edge.url}/mcp", stack.key(TENANT), tolerated_errors=0)
 
 
 def peers_database(stack: Stack) -> str:

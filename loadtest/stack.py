@@ -1,11 +1,53 @@
-"""A `geomcp dev` for the benchmarks to run against."""
+"""A `geomcp dev`, and further processes beside it, for the benchmarks to run against."""
 
+import os
+import signal
+import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Node:
+    """A process that listens on loopback."""
+
+    port: int
+    process_id: int
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def listening(port: int, command: Sequence[str | Path], env: dict[str, str]) -> Iterator[Node]:
+    # In a group of its own, because Toolbox's launcher does not pass signals on.
+    env = os.environ | env
+    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, process_group=0) as process:
+        try:
+            while not is_listening(port):
+                if process.poll() is not None:
+                    sys.exit(f"{command[0]} did not start")
+                time.sleep(0.05)
+            yield Node(port, process.pid)
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGTERM)
 
 
 class Stack:
@@ -13,7 +55,7 @@ class Stack:
         lines = (folder / "dev.env").read_text().splitlines()
         self.env = dict(line.split("=", 1) for line in lines)
         self.database = self.env["GEOMCP_DATABASE__URL"]
-        self.geomcp, self.process_id = geomcp, process_id
+        self.geomcp, self.folder, self.process_id = geomcp, folder, process_id
 
     def run(self, *arguments: str) -> str:
         return subprocess.check_output([self.geomcp, *arguments], env=self.env, text=True).strip()
@@ -23,17 +65,36 @@ class Stack:
         command = ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-d", self.database]
         return subprocess.check_output([*command, *arguments], text=True).strip()
 
+    def has_tenant(self, name: str) -> bool:
+        return bool(self.psql("-c", f"SELECT 1 FROM tenants WHERE name = '{name}'"))
+
+    def key(self, tenant: str) -> str:
+        return self.run("key", "create", "--tenant", tenant)
+
+    @contextmanager
+    def serving(self, role: str, **settings: str) -> Iterator[Node]:
+        """A process of one role, with default settings but for the variables given."""
+        port = free_port()
+        command = [str(self.geomcp), "serve", role, "--listen", f"127.0.0.1:{port}"]
+        with listening(port, command, self.env | {"GEOMCP_LOG": "warn"} | settings) as node:
+            # It accepts connections before it has started, and answers once it has.
+            with socket.create_connection(("127.0.0.1", port)) as probe:
+                probe.sendall(b"GET /health HTTP/1.0\r\n\r\n")
+                probe.recv(1)
+            yield node
+
 
 @contextmanager
 def developing(geomcp: Path, folder: Path, *roles: str) -> Iterator[Stack]:
     (folder / "dev.env").unlink(missing_ok=True)
     command = [str(geomcp), "dev", *roles, "--listen", "127.0.0.1:0", "--data-dir", str(folder)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    env = os.environ | {"GEOMCP_LOG": "warn"}
+    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
         try:
             while not (folder / "dev.env").exists():
                 if process.poll() is not None:
                     sys.exit("geomcp dev did not start")
                 time.sleep(0.2)
-            yield Stack(geomcp, folder, process.pid)
+            yield Stack(geomcp.resolve(), folder, process.pid)
         finally:
             process.terminate()
