@@ -75,7 +75,8 @@ impl Cli {
     pub fn run(self) -> anyhow::Result<()> {
         let settings: Settings =
             geomcp_runtime::load_settings(DEFAULTS, self.config.as_deref(), self.command.flags())?;
-        geomcp_runtime::init_logging(&settings.log).context("bad log filter")?;
+        geomcp_runtime::init_logging(&settings.log, settings.log_format)
+            .context("bad log filter")?;
         let mut runtime = tokio::runtime::Builder::new_current_thread();
         if settings.threads > 1 {
             runtime = tokio::runtime::Builder::new_multi_thread();
@@ -105,8 +106,14 @@ impl Command {
 
     async fn run(self, settings: Settings) -> anyhow::Result<()> {
         match self {
-            Self::Serve(serving) => serve::run(settings, serving.roles).await,
-            Self::Dev { serving, data_dir } => dev::run(settings, serving.roles, &data_dir).await,
+            Self::Serve(Serving { roles, .. }) => {
+                exporting(settings.metrics_listen, &roles.clone(), serve::run(settings, roles))
+                    .await
+            }
+            Self::Dev { serving: Serving { roles, .. }, data_dir } => {
+                let listen = settings.metrics_listen;
+                exporting(listen, &roles.clone(), dev::run(settings, roles, &data_dir)).await
+            }
             Self::Migrate => geomcp_db::migrate(&settings.database).await.context("cannot migrate"),
             Self::Tenant(command) => command.run(&settings).await,
             Self::Key(command) => command.run(&settings).await,
@@ -121,4 +128,21 @@ impl Command {
             }
         }
     }
+}
+
+/// Runs a server with its telemetry exported, under the name of its role if it has only one.
+async fn exporting(
+    metrics_listen: Option<SocketAddr>,
+    roles: &[Role],
+    server: impl Future<Output = anyhow::Result<()>>,
+) -> anyhow::Result<()> {
+    let service = match roles {
+        [role] => format!("geomcp-{role:?}").to_lowercase(),
+        _ => "geomcp".into(),
+    };
+    crate::remote::install_tls_provider();
+    let exporters = geomcp_runtime::Exporters::start(service, metrics_listen).await?;
+    let result = server.await;
+    exporters.stop().await;
+    result
 }

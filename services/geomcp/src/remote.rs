@@ -20,10 +20,14 @@ const RESUME_PAUSE: Duration = Duration::from_millis(500);
 /// Three missed keep-alives.
 const READ_TIMEOUT: Duration = Duration::from_secs(45);
 
-/// Where every HTTP client starts, since reqwest needs a TLS provider installed first.
-pub fn http_client() -> reqwest::ClientBuilder {
+pub fn install_tls_provider() {
     #[expect(deprecated, reason = "no post-quantum key exchange, but NATS and sqlx use ring too")]
     let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// Where every HTTP client starts, since reqwest needs a TLS provider installed first.
+pub fn http_client() -> reqwest::ClientBuilder {
+    install_tls_provider();
     Client::builder()
 }
 

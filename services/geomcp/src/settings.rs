@@ -16,6 +16,8 @@ pub struct Settings {
     pub threads: usize,
     pub drain_time: SignedDuration,
     pub log: String,
+    pub log_format: geomcp_runtime::LogFormat,
+    pub metrics_listen: Option<SocketAddr>,
     pub url: String,
     pub key: Option<String>,
     pub database: geomcp_db::Settings,

@@ -1,11 +1,15 @@
-//! Settings, logging, health and ordered shutdown for every role.
+//! Settings, telemetry, health and ordered shutdown for every role.
 
+mod exporters;
 mod logging;
+mod observe;
 mod server;
 mod settings;
 mod shutdown;
 
-pub use logging::{causes, init_logging};
+pub use exporters::Exporters;
+pub use logging::{LogFormat, causes, init_logging};
+pub use observe::observed;
 pub use server::{bind, serve};
 pub use settings::load_settings;
 pub use shutdown::{Shutdown, termination};
