@@ -8,6 +8,7 @@ program=$1
 dir=$2
 nats_release=v2.12.1
 node_release=v24.11.0
+helm_release=v4.0.0
 system=$(uname -s | tr '[:upper:]' '[:lower:]')
 case $(uname -m) in
 x86_64) arch=amd64 ;;
@@ -72,6 +73,11 @@ node_from_makers() {
         tar -xz --strip-components 1 -C "$dir"
 }
 
+helm_from_makers() {
+    curl -fsSL "https://get.helm.sh/helm-$helm_release-$system-$arch.tar.gz" |
+        tar -xz --strip-components 1 -C "$dir/bin"
+}
+
 # Usage: try SOURCE [ARGUMENT]...
 # Ends the script if the source yields a program that runs here.
 try() {
@@ -98,6 +104,14 @@ npm)
 psql)
     try from_apt '^postgresql-client-[0-9]+$' 'usr/lib/postgresql/*/bin/psql'
     try from_conda postgresql
+    ;;
+helm)
+    try from_conda kubernetes-helm
+    try helm_from_makers
+    ;;
+promtool)
+    try from_apt promtool usr/bin/promtool
+    try from_apt prometheus usr/bin/promtool
     ;;
 python3) try from_conda python ;;
 *)
