@@ -9,7 +9,7 @@ use jiff::SignedDuration;
 use serde::Deserialize;
 
 pub use error::Error;
-pub use migrate::migrate;
+pub use migrate::{migrate, until_migrated};
 pub use pool::{Access, Db};
 pub use tenant::{Planning, TenantDb};
 

@@ -66,7 +66,7 @@ struct Serving {
     /// The address to listen on [default: 127.0.0.1:8080]
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
-    /// The toolsets that a worker runs [default: all]
+    /// The toolsets that a worker runs [default: all but `faults`]
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     toolsets: Option<Vec<String>>,
 }

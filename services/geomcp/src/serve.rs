@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use geomcp_auth::Authenticator;
 use geomcp_bus::Bus;
 use geomcp_db::{Access, Db};
-use geomcp_runtime::Shutdown;
+use geomcp_runtime::{HttpServer, Shutdown};
 use tokio::net::TcpListener;
 
 use crate::{settings::Settings, toolsets};
@@ -71,8 +71,16 @@ impl Server {
         let db = |access| Db::new(&settings.database, access).context("bad database.url");
         let auth = Authenticator::new(settings.control_channel()?);
         let shutdown = Shutdown::default();
+        let http = HttpServer::start(listener, &settings.http, &shutdown);
         let (mut routes, mut bus) = (Router::new(), None);
 
+        let names = settings.worker.toolsets.as_deref();
+        if runs(Role::Control)
+            || runs(Role::Ingest)
+            || runs(Role::Worker) && toolsets::use_postgres(names)
+        {
+            geomcp_db::until_migrated(&settings.database).await.context("bad database.url")?;
+        }
         if runs(Role::Control) {
             routes = routes.merge(geomcp_control::router(&settings.control, db(Access::Owner)?));
         }
@@ -87,7 +95,6 @@ impl Server {
             let connected = Bus::connect(&settings.nats).await;
             let bus = bus.insert(connected.map_err(|error| anyhow!("cannot use NATS: {error}"))?);
             if runs(Role::Worker) {
-                let names = settings.worker.toolsets.as_deref();
                 let toolsets = toolsets::build(names, &db(Access::Reader)?)?;
                 geomcp_worker::start(&settings.worker, toolsets, bus, &shutdown).await?;
             }
@@ -96,14 +103,15 @@ impl Server {
                     routes.merge(geomcp_edge::router(&settings.edge, auth, bus, &shutdown).await?);
             }
         }
-        geomcp_runtime::serve(listener, routes, &shutdown);
+        http.open(routes);
         tracing::info!(%address, ?roles, "serving");
         Ok(Self { settings, bus, shutdown })
     }
 
     pub async fn stop(self) {
         tracing::info!("draining");
-        self.shutdown.drain(self.settings.drain_time.unsigned_abs()).await;
+        let Settings { drain_delay, drain_time, .. } = self.settings;
+        self.shutdown.drain(drain_delay.unsigned_abs(), drain_time.unsigned_abs()).await;
         if let Some(bus) = self.bus
             && let Err(error) = bus.flush().await
         {

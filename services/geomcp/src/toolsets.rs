@@ -11,7 +11,12 @@ const TOOLSETS: &[(&str, Build)] = &[
     ("geo", geomcp_toolset_geo::toolset),
     ("calculator", |_| geomcp_toolset_calculator::toolset()),
     ("conformance", |_| geomcp_toolset_conformance::toolset()),
+    (HARMFUL, |_| geomcp_toolset_faults::toolset()),
 ];
+/// A worker that runs one of these waits for the schema.
+const USING_POSTGRES: &[&str] = &["geo"];
+/// A worker runs this one only if told to by name.
+const HARMFUL: &str = "faults";
 
 pub fn check_names(names: &[String]) -> anyhow::Result<()> {
     let known: Vec<_> = TOOLSETS.iter().map(|(name, _)| *name).collect();
@@ -25,11 +30,19 @@ pub fn check_names(names: &[String]) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Builds the toolsets that are named, or else all.
+/// The toolsets that are named, or else all that are harmless.
+fn chosen(names: Option<&[String]>) -> impl Iterator<Item = &'static (&'static str, Build)> {
+    TOOLSETS.iter().filter(move |(name, _)| match names {
+        Some(names) => names.iter().any(|wanted| wanted == name),
+        None => *name != HARMFUL,
+    })
+}
+
+pub fn use_postgres(names: Option<&[String]>) -> bool {
+    chosen(names).any(|(name, _)| USING_POSTGRES.contains(name))
+}
+
 pub fn build(names: Option<&[String]>, db: &Db) -> anyhow::Result<Vec<(&'static str, Toolset)>> {
     check_names(names.unwrap_or_default())?;
-    let is_wanted =
-        |name: &str| names.is_none_or(|names| names.iter().any(|wanted| wanted == name));
-    let wanted = TOOLSETS.iter().filter(|(name, _)| is_wanted(name));
-    Ok(wanted.map(|(name, build)| (*name, build(db.clone()))).collect())
+    Ok(chosen(names).map(|(name, build)| (*name, build(db.clone()))).collect())
 }

@@ -10,6 +10,6 @@ mod shutdown;
 pub use exporters::Exporters;
 pub use logging::{LogFormat, causes, init_logging};
 pub use observe::observed;
-pub use server::{bind, serve};
+pub use server::{HttpServer, HttpSettings, bind};
 pub use settings::load_settings;
 pub use shutdown::{Shutdown, termination};

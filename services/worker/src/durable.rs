@@ -56,7 +56,7 @@ async fn take_calls(worker: &Arc<Worker>) -> geomcp_bus::Result<()> {
                 continue;
             };
             let holder = worker.clone();
-            worker.shutdown.tasks.spawn(async move {
+            worker.shutdown.requests.spawn(async move {
                 hold(&holder, delivery).await;
                 drop(slot);
             });

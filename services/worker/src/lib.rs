@@ -62,8 +62,8 @@ pub async fn start(
         let quick_calls = bus.quick_calls(name).await?;
         let manifest = serde_json::to_string(&worker.toolset.manifest())?;
         bus.publish_manifest(name, manifest).await.context("cannot publish a manifest")?;
-        shutdown.tasks.spawn(quick::serve(worker.clone(), quick_calls));
-        shutdown.tasks.spawn(durable::serve(worker.clone()));
+        shutdown.requests.spawn(quick::serve(worker.clone(), quick_calls));
+        shutdown.requests.spawn(durable::serve(worker.clone()));
         tokio::spawn(async move {
             let watch = worker.toolset.run_watch(Arc::new(BusAnnouncer(worker.bus.clone())));
             worker.shutdown.draining.run_until_cancelled(watch).await;

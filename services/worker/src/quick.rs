@@ -29,7 +29,7 @@ async fn admit(worker: &Arc<Worker>, call: Call, replier: Replier) {
         return replier.reply(&busy).await;
     };
     let worker = worker.clone();
-    worker.shutdown.tasks.clone().spawn(async move {
+    worker.shutdown.requests.clone().spawn(async move {
         replier.reply(&run(&worker, call).await).await;
         drop(slot);
     });

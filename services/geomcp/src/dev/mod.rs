@@ -70,6 +70,8 @@ async fn serve(
     env_file: &Path,
 ) -> anyhow::Result<Server> {
     settings.url = local_url(listener.local_addr()?);
+    // No balancer has to notice its end.
+    settings.drain_delay = jiff::SignedDuration::ZERO;
     settings.control.url = Some(settings.url.clone());
     settings.control.operator_token = Some(saved.state.operator_token.clone());
     geomcp_db::migrate(&settings.database).await.context("cannot migrate")?;

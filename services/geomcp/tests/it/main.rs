@@ -8,4 +8,5 @@ mod geo;
 mod import;
 mod mcp;
 mod refusals;
+mod server;
 mod support;

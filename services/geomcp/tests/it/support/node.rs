@@ -12,6 +12,11 @@ pub fn send_signal(process: u32, signal: Signal) {
     kill(Pid::from_raw(process as i32), signal).unwrap();
 }
 
+/// `TEST_BINARY` names another build to test, such as an optimised one.
+fn binary() -> String {
+    std::env::var("TEST_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_geomcp").into())
+}
+
 /// One `geomcp serve` process, which can be stopped and started again on its port.
 pub struct Node {
     pub url: String,
@@ -19,6 +24,8 @@ pub struct Node {
     log: PathBuf,
     process: Option<Process>,
     pub env: BTreeMap<String, String>,
+    /// A command that runs the binary, such as `prlimit`.
+    pub launcher: Vec<String>,
 }
 
 impl Node {
@@ -30,19 +37,34 @@ impl Node {
             log: dir.join(format!("{}-{port}.log", roles.join("-"))),
             process: None,
             env: env.clone(),
+            launcher: Vec::new(),
         }
     }
 
     pub async fn start(&mut self) {
-        let mut command = Process::command(env!("CARGO_BIN_EXE_geomcp"));
+        self.start_until("/ready").await.unwrap();
+    }
+
+    /// Starts it and waits for a probe to pass. Fails if the process ends first.
+    pub async fn start_until(&mut self, probe: &str) -> anyhow::Result<()> {
+        let mut program = self.launcher.iter().cloned().chain([binary()]);
+        let mut command = Process::command(program.next().unwrap());
+        command.args(program);
         command.arg("serve").args(&self.roles).args(["--listen", &self.url["http://".len()..]]);
         let process = Process::spawn(command.envs(&self.env), &self.log).unwrap();
         let probe =
-            http().get(format!("{}/ready", self.url)).timeout(std::time::Duration::from_secs(1));
+            http().get(format!("{}{probe}", self.url)).timeout(std::time::Duration::from_secs(1));
         let is_ready = async || {
             probe.try_clone().unwrap().send().await.is_ok_and(|reply| reply.status().is_success())
         };
-        self.process = Some(process.ready(is_ready).await.unwrap());
+        self.process = Some(process.ready(is_ready).await?);
+        Ok(())
+    }
+
+    /// The status and text of `/ready` or `/health`, if the process listens.
+    pub async fn probe(&self, path: &str) -> Option<(u16, String)> {
+        let response = http().get(format!("{}{path}", self.url)).send().await.ok()?;
+        Some((response.status().as_u16(), response.text().await.ok()?))
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -71,7 +93,7 @@ impl Node {
         std::fs::read_to_string(&self.log).unwrap_or_default()
     }
 
-    fn id(&self) -> u32 {
+    pub fn id(&self) -> u32 {
         self.process.as_ref().expect("the node is running").id()
     }
 }

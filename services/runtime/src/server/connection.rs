@@ -1,0 +1,79 @@
+//! One connection, with the timeouts that `axum::serve` has no way to set.
+
+use std::{convert::Infallible, io, pin::pin, sync::Arc, time::Duration};
+
+use hyper::service::service_fn;
+use hyper_util::{
+    rt::{TokioExecutor, TokioIo, TokioTimer},
+    server::conn::auto::Builder,
+};
+use tokio::{
+    net::TcpStream,
+    sync::SetOnce,
+    time::{sleep, timeout},
+};
+
+use super::{HEADER_BYTES, HttpServer};
+
+/// In the drain, how long a request that is already on its way has to arrive.
+const LAST_REQUEST_TIME: Duration = Duration::from_millis(250);
+
+impl HttpServer {
+    pub(super) async fn converse(self: Arc<Self>, stream: TcpStream) {
+        if let Err(error) = self.tune(&stream) {
+            tracing::debug!(%error, "cannot set a socket's options");
+        }
+        let first_request = Arc::new(SetOnce::new());
+        let service = service_fn(|request| {
+            let _ = first_request.set(());
+            let server = self.clone();
+            async move { Ok::<_, Infallible>(server.answer(request).await) }
+        });
+        let builder = self.builder();
+        let mut connection = pin!(builder.serve_connection(TokioIo::new(stream), service));
+        // hyper's own timeout starts only once the first bytes have told HTTP/1 from HTTP/2.
+        let silence = timeout(self.settings.header_timeout.unsigned_abs(), first_request.wait());
+        let drain = async {
+            self.shutdown.draining.cancelled().await;
+            sleep(LAST_REQUEST_TIME).await;
+        };
+        let ended = tokio::select! {
+            biased;
+            ended = &mut connection => ended,
+            Err(silent) = silence => Err(silent.into()),
+            () = drain => {
+                connection.as_mut().graceful_shutdown();
+                connection.await
+            }
+        };
+        if let Err(error) = ended {
+            tracing::debug!(%error, "a connection broke");
+        }
+    }
+
+    fn tune(&self, stream: &TcpStream) -> io::Result<()> {
+        // Ends a connection whose peer has vanished or stopped reading.
+        #[cfg(target_os = "linux")]
+        socket2::SockRef::from(stream)
+            .set_tcp_user_timeout(Some(self.settings.stall_timeout.unsigned_abs()))?;
+        stream.set_nodelay(true)
+    }
+
+    fn builder(&self) -> Builder<TokioExecutor> {
+        let mut builder = Builder::new(TokioExecutor::new());
+        let header_timeout = self.settings.header_timeout.unsigned_abs();
+        builder
+            .http1()
+            .timer(TokioTimer::new())
+            .header_read_timeout(header_timeout)
+            .max_buf_size(HEADER_BYTES);
+        // Nothing can pass unfinished headers in HTTP/2, so a ping that goes unanswered finds them.
+        builder
+            .http2()
+            .timer(TokioTimer::new())
+            .keep_alive_interval(header_timeout / 2)
+            .keep_alive_timeout(header_timeout / 2)
+            .max_header_list_size(HEADER_BYTES as u32);
+        builder
+    }
+}
