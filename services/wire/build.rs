@@ -1,19 +1,42 @@
+use std::{env, fs, path::Path};
+
+use prost::Message;
+
 const PROTO_ROOT: &str = "../../proto";
 const FILES: &[&str] = &[
     "geomcp/bus/v1/call.proto",
+    "geomcp/bus/v1/metering.proto",
     "geomcp/bus/v1/stored.proto",
-    "geomcp/control/v1/control.proto",
+    "geomcp/control/v1/credential.proto",
+    "geomcp/control/v1/operator.proto",
     "geomcp/ingest/v1/ingest.proto",
 ];
 /// Messages that also travel as JSON.
-const JSON_MESSAGES: [&str; 3] = ["ImportReport", "Rejection", "MappedField"];
+const JSON_MESSAGES: [&str; 4] = ["ImportReport", "Rejection", "MappedField", CONTROL];
+const CONTROL: &str = ".geomcp.control.v1";
+/// Those that /manage reads from its callers, where a misspelt name must not pass as unset.
+const JSON_REQUESTS: [&str; 5] = [
+    "CreateKeyRequest",
+    "RotateKeyRequest",
+    "ExpireKeyRequest",
+    "ListUsageRequest",
+    "ListAuditRequest",
+];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={PROTO_ROOT}");
     let descriptors = protox::compile(FILES, [PROTO_ROOT])?;
-    let builder = JSON_MESSAGES.iter().fold(tonic_prost_build::configure(), |builder, message| {
-        builder.type_attribute(message, "#[derive(serde::Serialize, serde::Deserialize)]")
-    });
+    let out_dir = env::var("OUT_DIR")?;
+    fs::write(Path::new(&out_dir).join("descriptors.bin"), descriptors.encode_to_vec())?;
+    let mut builder = tonic_prost_build::configure();
+    for message in JSON_MESSAGES {
+        builder =
+            builder.type_attribute(message, "#[derive(serde::Serialize, serde::Deserialize)]");
+    }
+    for message in JSON_REQUESTS {
+        builder = builder.message_attribute(message, "#[serde(default, deny_unknown_fields)]");
+    }
+    let builder = builder.extern_path(".google.protobuf.Timestamp", "crate::Time");
     builder.bytes(".").compile_fds(descriptors)?;
     Ok(())
 }

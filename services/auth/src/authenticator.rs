@@ -1,73 +1,101 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::http::{HeaderMap, header::AUTHORIZATION};
-use geomcp_wire::control::{
-    ResolveKeyRequest, Tenant, credential_service_client::CredentialServiceClient,
+use geomcp_wire::control::credential_service_client::CredentialServiceClient;
+use jiff::Timestamp;
+
+use crate::{
+    AuthError, Authorized, KEY_PREFIX, KeyDigest, OAuth, Principal, Subject,
+    grants::{Grant, Grants},
+    throttle::Throttle,
 };
-use moka::future::Cache;
-use tonic::{Code, transport::Channel};
 
-use crate::KeyDigest;
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+/// Lets a stream catch up within 30 s where an announcement was missed.
+const RECHECK_EVERY: Duration = Duration::from_secs(5);
 
-const CACHED_KEYS: u64 = 100_000;
-/// A key that was deleted keeps working for at most this long.
-const CACHE_TIME: Duration = Duration::from_secs(30);
-
-/// Who is calling.
-pub struct Principal {
-    pub id: String,
-    pub key: KeyDigest,
-    pub tenant: Tenant,
-}
-
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-pub enum AuthError {
-    #[error("no API key: send the header `Authorization: Bearer <key>`")]
-    Missing,
-    #[error("the API key is not valid")]
-    Invalid,
-    #[error("the API key cannot be checked right now; try again shortly")]
-    Unavailable,
-}
-
-#[derive(Clone)]
 pub struct Authenticator {
-    control: CredentialServiceClient<Channel>,
-    principals: Cache<KeyDigest, Arc<Principal>>,
+    grants: Grants,
+    throttle: Throttle,
+    oauth: OAuth,
 }
 
 impl Authenticator {
-    pub fn new(control: Channel) -> Self {
-        Self {
-            control: CredentialServiceClient::new(control),
-            principals: Cache::builder().max_capacity(CACHED_KEYS).time_to_live(CACHE_TIME).build(),
-        }
+    /// While control is down, its last answers are used for `outage_grace`.
+    pub fn new(control: Authorized, outage_grace: Duration, oauth: OAuth) -> Self {
+        let control = CredentialServiceClient::new(control);
+        let throttle = Throttle::new(control.clone());
+        Self { grants: Grants::new(control, outage_grace), throttle, oauth }
+    }
+
+    pub fn oauth(&self) -> &OAuth {
+        &self.oauth
     }
 
     pub async fn authenticate(&self, headers: &HeaderMap) -> Result<Arc<Principal>, AuthError> {
-        let key = KeyDigest::of(bearer_token(headers).ok_or(AuthError::Missing)?);
-        if let Some(principal) = self.principals.get(&key).await {
-            return Ok(principal);
+        let token = bearer_token(headers).ok_or(AuthError::Missing)?;
+        if token.starts_with(KEY_PREFIX) || !self.oauth.may_accept(token) {
+            return self.resolve(&Subject::Key(KeyDigest::of(token))).await;
         }
-        // Boxed, so that the future of every request need not hold room for a gRPC call.
-        let lookup = Box::pin(self.principals.try_get_with(key, self.resolve(key)));
-        lookup.await.map_err(|error| *error)
+        let user = Box::pin(self.oauth.verify(token)).await?;
+        let mut principal = Principal::clone(&*self.resolve(&user.tenant).await?);
+        (principal.id, principal.scopes) = (user.id.clone(), user.scopes.clone());
+        principal.expires_at = Some(user.expires_at);
+        Ok(Arc::new(principal))
     }
 
-    /// Asks control about a key, bypassing the cache.
-    pub async fn resolve(&self, key: KeyDigest) -> Result<Arc<Principal>, AuthError> {
-        let request = ResolveKeyRequest { digest: key.0.to_vec().into() };
-        match self.control.clone().resolve_key(request).await.map(tonic::Response::into_inner) {
-            Ok(found) => {
-                let tenant = found.tenant.ok_or(AuthError::Unavailable)?;
-                Ok(Arc::new(Principal { id: found.key_id, key, tenant }))
+    /// The key or tenant as it is now, unless it is refused.
+    pub async fn resolve(&self, subject: &Subject) -> Result<Arc<Principal>, AuthError> {
+        let grant = self.grant(subject).await?;
+        grant.principal.check().map(|()| grant.principal.clone())
+    }
+
+    /// Ends when the key or tenant is refused. An outage of control refuses nobody who is in.
+    pub async fn refusal_of(&self, subject: &Subject) -> AuthError {
+        loop {
+            let grant = match self.grant(subject).await {
+                Ok(grant) => grant,
+                Err(AuthError::Unavailable) => {
+                    tokio::time::sleep(RETRY_PAUSE).await;
+                    continue;
+                }
+                Err(error) => return error,
+            };
+            if let Err(error) = grant.principal.check() {
+                return error;
             }
-            Err(status) if status.code() == Code::NotFound => Err(AuthError::Invalid),
-            Err(status) => {
-                tracing::warn!(%status, "control could not resolve a key");
-                Err(AuthError::Unavailable)
+            let mut changed = grant.changed.clone();
+            changed.mark_unchanged();
+            let left = grant.principal.expires_at.map(|end| Timestamp::now().duration_until(end));
+            let wait = left.map_or(RECHECK_EVERY, |left| left.unsigned_abs().min(RECHECK_EVERY));
+            if !grant.is_superseded() {
+                let _ = tokio::time::timeout(wait, changed.changed()).await;
             }
         }
+    }
+
+    /// Makes the tenant's callers be looked up again.
+    pub fn tenant_changed(&self, tenant: &str) {
+        self.grants.tenant_changed(tenant);
+    }
+
+    async fn grant(&self, subject: &Subject) -> Result<Arc<Grant>, AuthError> {
+        match self.grants.cached(subject).await {
+            Some(cached) => self.grants.renewed(cached).await,
+            None => Box::pin(self.first_grant(subject)).await,
+        }
+    }
+
+    async fn first_grant(&self, subject: &Subject) -> Result<Arc<Grant>, AuthError> {
+        let Subject::Key(key) = subject else { return self.grants.ask(subject).await };
+        self.throttle.admit(key).await?;
+        let grant = self.grants.ask(subject).await;
+        match grant {
+            Ok(_) => self.throttle.refund(),
+            Err(AuthError::UnknownKey) => self.throttle.unlist(key),
+            Err(_) => {}
+        }
+        grant
     }
 }
 

@@ -1,17 +1,24 @@
 use rand::distr::{Alphanumeric, SampleString};
 use sha2::{Digest, Sha256};
 
-/// Makes a key with 238 random bits. The prefix lets secret scanners recognise it.
+/// Lets secret scanners recognise a key.
+pub const KEY_PREFIX: &str = "gmk_";
+
+/// Makes a key with 238 random bits.
 pub fn generate_key() -> String {
-    format!("gmk_{}", Alphanumeric.sample_string(&mut rand::rng(), 40))
+    format!("{KEY_PREFIX}{}", Alphanumeric.sample_string(&mut rand::rng(), 40))
 }
 
-/// All that is ever stored of a key. Keys are random, so a slow hash would add nothing.
+/// What is stored of a key. Keys are random, so a slow hash would add nothing.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct KeyDigest(pub [u8; 32]);
 
 impl KeyDigest {
     pub fn of(key: &str) -> Self {
         Self(Sha256::digest(key).into())
+    }
+
+    pub fn prefix(&self) -> i64 {
+        i64::from_be_bytes(*self.0.first_chunk().expect("32 bytes"))
     }
 }

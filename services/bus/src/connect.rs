@@ -2,6 +2,7 @@
 
 use std::{
     ops::Deref,
+    path::PathBuf,
     sync::{Arc, atomic::Ordering},
     time::{Duration, Instant},
 };
@@ -17,7 +18,9 @@ use jiff::SignedDuration;
 use serde::Deserialize;
 
 use crate::{
-    Error, Result, TICKET_LIFETIME,
+    Error, Result, TICKET_LIFETIME, Tally,
+    activity::Recorder,
+    credentials, ride_out,
     room::Room,
     sessions::stored_lifetime,
     store::{Bucket, Store},
@@ -26,14 +29,18 @@ use crate::{
 
 const LOG_STREAM: &str = "geomcp_log";
 const QUEUE_STREAM: &str = "geomcp_queue";
+const ACTIVITY_STREAM: &str = "geomcp_activity";
 const SESSIONS: &str = "geomcp_sessions";
 const STATE: &str = "geomcp_state";
 const TICKETS: &str = "geomcp_tickets";
 const CATALOG: &str = "geomcp_catalog";
+const TALLIES: &str = "geomcp_tallies";
 
 /// The size limit of the queue and of each bucket.
 const SIDE_STORE_BYTES: i64 = 256 << 20;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
+/// Covers the election of a new leader.
+const LAST_FLUSH_TIME: Duration = Duration::from_secs(8);
 /// Covers a NATS cluster that is starting alongside this process.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -41,9 +48,14 @@ const START_TIMEOUT: Duration = Duration::from_secs(60);
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     pub url: String,
+    pub credentials_file: Option<PathBuf>,
+    pub ca_file: Option<PathBuf>,
+    pub cert_file: Option<PathBuf>,
+    pub key_file: Option<PathBuf>,
     pub replicas: Option<usize>,
     pub log_retention: SignedDuration,
     pub log_bytes: i64,
+    pub activity_bytes: i64,
     pub session_idle_timeout: SignedDuration,
     pub calls_per_tenant: i64,
 }
@@ -61,6 +73,9 @@ pub struct Connection {
     pub(crate) state: Bucket,
     pub(crate) tickets: Bucket,
     pub(crate) catalog: Bucket,
+    pub(crate) tallies: Bucket,
+    pub(crate) recorder: Recorder,
+    pub tally: Tally,
 }
 
 impl Deref for Bus {
@@ -78,7 +93,8 @@ impl Bus {
         let servers = servers.collect::<Result<Vec<_>, _>>()?;
         let started = Instant::now();
         loop {
-            match Self::try_connect(&servers, settings).await {
+            let options = credentials::options(&servers, settings).await?;
+            match Self::try_connect(options, &servers, settings).await {
                 Err(error) if started.elapsed() < START_TIMEOUT => {
                     tracing::warn!(%error, "waiting for NATS");
                     tokio::time::sleep(Duration::from_millis(500)).await;
@@ -89,20 +105,17 @@ impl Bus {
     }
 
     async fn try_connect(
+        options: ConnectOptions,
         servers: &[ServerAddr],
         settings: &Settings,
     ) -> Result<Self, async_nats::Error> {
-        let mut options = ConnectOptions::new()
+        let options = options
             .name("geomcp")
             .request_timeout(Some(REQUEST_TIMEOUT))
             .connection_timeout(REQUEST_TIMEOUT)
             .ping_interval(REQUEST_TIMEOUT)
             .reconnect_delay_callback(|tries| Duration::from_millis(50 * tries.min(10) as u64))
             .event_callback(async |event| tracing::info!(%event, "NATS"));
-        if let Some((user, password)) = servers.first().and_then(|s| s.username().zip(s.password()))
-        {
-            options = options.user_and_password(user.into(), password.into());
-        }
         let client = options.connect(servers).await?;
         let jetstream =
             jetstream::ContextBuilder::new().timeout(REQUEST_TIMEOUT).build(client.clone());
@@ -110,6 +123,9 @@ impl Bus {
         let replicas = settings.replicas.unwrap_or(if is_clustered { 3 } else { 1 });
         provision(&jetstream, settings, replicas).await?;
         let log = Store::open(&jetstream, LOG_STREAM).await?;
+        let tallies = Bucket::open(&jetstream, TALLIES).await?;
+        let tally = Tally::load(&tallies).await?;
+        tally.join(&client).await?;
         Ok(Self(Arc::new(Connection {
             client,
             settings: settings.clone(),
@@ -120,6 +136,9 @@ impl Bus {
             state: Bucket::open(&jetstream, STATE).await?,
             tickets: Bucket::open(&jetstream, TICKETS).await?,
             catalog: Bucket::open(&jetstream, CATALOG).await?,
+            tallies,
+            recorder: Recorder::start(Store::open(&jetstream, ACTIVITY_STREAM).await?),
+            tally,
         })))
     }
 
@@ -138,6 +157,8 @@ impl Bus {
 
     /// Writes out what was published so far, as a process must before it exits.
     pub async fn flush(&self) -> Result<()> {
+        let recorded = ride_out(Error::is_outage, || self.recorder.flush());
+        tokio::time::timeout(LAST_FLUSH_TIME, recorded).await.map_err(Error::unavailable)??;
         let flush = tokio::time::timeout(REQUEST_TIMEOUT, self.client.flush());
         flush.await.map_err(Error::unavailable)?.map_err(Error::unavailable)
     }
@@ -177,13 +198,24 @@ async fn provision(
         discard_new_per_subject: true,
         ..stream(QUEUE_STREAM, subject::QUEUE, SIDE_STORE_BYTES)
     };
-    jetstream.create_or_update_stream(log).await?;
-    jetstream.create_or_update_stream(queue).await?;
+    // It waits for control however long that takes.
+    let activity = Config {
+        retention: RetentionPolicy::WorkQueue,
+        max_age: Duration::ZERO,
+        ..stream(ACTIVITY_STREAM, subject::ACTIVITY, settings.activity_bytes)
+    };
+    for config in [log, queue, activity] {
+        jetstream.create_or_update_stream(config).await?;
+    }
 
     let idle = stored_lifetime(settings);
-    for (bucket, max_age) in
-        [(SESSIONS, idle), (STATE, idle), (TICKETS, TICKET_LIFETIME), (CATALOG, Duration::ZERO)]
-    {
+    for (bucket, max_age) in [
+        (SESSIONS, idle),
+        (STATE, idle),
+        (TICKETS, TICKET_LIFETIME),
+        (CATALOG, Duration::ZERO),
+        (TALLIES, Duration::ZERO),
+    ] {
         let config = kv::Config {
             bucket: bucket.into(),
             history: 1,

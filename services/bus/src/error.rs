@@ -11,9 +11,15 @@ pub enum Error {
     #[error("the event log is full; try again later")]
     Full,
     #[error(
-        "too many of this tenant's calls are queued or running; try again when some have ended"
+        "the tenant has reached the limit `nats.calls_per_tenant`; try again when calls have ended"
     )]
     TenantQueueFull,
+    #[error("the tenant has reached its limit `log_bytes` ({limit}); ask for a download link")]
+    TenantLogFull {
+        limit: u64,
+        /// When enough of its calls will have expired.
+        room_at: i64,
+    },
     #[error("the message is too large for the bus")]
     TooLarge,
     #[error("this stream is unknown or its events have expired; make the call again")]

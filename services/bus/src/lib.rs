@@ -1,13 +1,16 @@
 //! Everything NATS: subjects, lanes, the event log, sessions and the catalog.
 
+mod activity;
 mod catalog;
 mod changes;
 mod connect;
+mod credentials;
 mod edges;
 mod error;
 mod follower;
 mod legacy;
 mod log;
+mod metering;
 mod queue;
 mod quick;
 mod room;
@@ -16,10 +19,13 @@ mod state;
 mod store;
 mod subject;
 mod tail;
+mod tally;
+mod tenants;
 mod tickets;
 
 use std::time::{Duration, Instant};
 
+pub use activity::ActivityBatch;
 pub use changes::ChangeFeed;
 pub use connect::{Bus, Settings};
 pub use error::{Error, Result};
@@ -30,6 +36,7 @@ pub use queue::{Delivery, HEARTBEAT, Queue};
 pub use quick::{QuickCalls, Replier};
 pub use sessions::{SessionWatch, Sessions};
 pub use subject::{CallId, random_token};
+pub use tally::{Counts, Gauge, Holding, Tally, month_of};
 pub use tickets::TICKET_LIFETIME;
 
 /// Longer than the election of a new leader takes.

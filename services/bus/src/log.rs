@@ -63,6 +63,8 @@ fn first_record(state: CallState) -> Record {
 pub struct CallLog {
     pub(crate) bus: Bus,
     pub(crate) subject: String,
+    /// The tenant's limit, where the call is at hand to tell it.
+    pub(crate) tenant_bytes: Option<u64>,
 }
 
 impl Bus {
@@ -91,8 +93,12 @@ impl Bus {
     }
 
     /// The log that a queued call names.
+    pub fn log_of(&self, call: &Call) -> CallLog {
+        self.log_at(call.log.clone()).limited_for(call)
+    }
+
     pub fn log_at(&self, subject: String) -> CallLog {
-        CallLog { bus: self.clone(), subject }
+        CallLog { bus: self.clone(), subject, tenant_bytes: None }
     }
 
     async fn ids_under(&self, parent: &str) -> Result<Vec<CallId>> {
@@ -104,6 +110,10 @@ impl Bus {
 }
 
 impl CallLog {
+    fn limited_for(self, call: &Call) -> Self {
+        Self { tenant_bytes: call.caller.as_ref().and_then(|caller| caller.log_bytes), ..self }
+    }
+
     /// Opens the log and queues the call. Once this returns, the call has an outcome coming.
     pub async fn submit(&self, mut call: Call) -> Result<Entry> {
         let state = CallState {
@@ -112,7 +122,7 @@ impl CallLog {
             answers: std::mem::take(&mut call.answers),
             ..CallState::default()
         };
-        let accepted = self.append(0, first_record(state)).await?;
+        let accepted = self.clone().limited_for(&call).append(0, first_record(state)).await?;
         let accepted = accepted.ok_or_else(|| Error::unavailable("a call id was used twice"))?;
         call.log.clone_from(&self.subject);
         let tenant = call.caller.as_ref().map_or("", |caller| &caller.tenant);
@@ -135,10 +145,16 @@ impl CallLog {
             Some(Event::Outcome(_)) => false,
             Some(_) => true,
         };
-        if adds_to_a_call && self.bus.room.is_nearly_full() {
-            return Err(Error::Full);
+        if adds_to_a_call {
+            self.require_allowance(record.encoded_len())?;
+            if self.bus.room.is_nearly_full() {
+                return Err(Error::Full);
+            }
         }
         let appended = self.bus.log.append_after(&self.subject, sequence, &record).await?;
+        if appended.is_some() {
+            self.count_bytes(record.encoded_len());
+        }
         Ok(appended.map(|sequence| Entry { sequence, record }))
     }
 

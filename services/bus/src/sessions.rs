@@ -127,7 +127,13 @@ impl Sessions {
     pub async fn delete(&self, tenant: &str, id: &str) -> Result<()> {
         let key = key(tenant, id);
         let sequence = self.local.bus.sessions.delete(&key).await?;
-        self.announce(SessionUpdate { key, sequence, session: None }).await
+        // The marker only gave the end a sequence. Kept, it would count as a session.
+        let (bucket, marker) = (&self.local.bus.sessions, key.clone());
+        let (announced, _) = tokio::join!(
+            self.announce(SessionUpdate { key, sequence, session: None }),
+            bucket.purge(&marker)
+        );
+        announced
     }
 
     pub fn watch(&self, tenant: &str, id: &str) -> SessionWatch {

@@ -70,6 +70,10 @@ impl Store {
         names.try_collect().await.map_err(Error::unavailable)
     }
 
+    pub async fn purge(&self, filter: &str) -> Result<()> {
+        self.stream()?.purge().filter(filter).await.map(drop).map_err(Error::unavailable)
+    }
+
     pub async fn append(&self, subject: &str, message: PublishMessage) -> Result<u64> {
         self.publish(subject, message).await?.ok_or_else(|| Error::unavailable("wrong sequence"))
     }
@@ -171,6 +175,11 @@ impl Bucket {
         value: &impl prost::Message,
     ) -> Result<Option<u64>> {
         self.store.append_after(&self.subject(key), revision, value).await
+    }
+
+    /// Removes the keys that match, and leaves no marker.
+    pub async fn purge(&self, keys: &str) -> Result<()> {
+        self.store.purge(&self.subject(keys)).await
     }
 
     pub async fn delete(&self, key: &str) -> Result<u64> {

@@ -13,6 +13,9 @@ pub const LIVE: &str = "geomcp.live";
 pub const LEGACY: &str = "geomcp.legacy";
 pub const EDGE_PRESENCE: &str = "geomcp.edges.presence";
 pub const EDGE_ANNOUNCEMENTS: &str = "geomcp.edges.announcements";
+pub const TENANT_CHANGES: &str = "geomcp.tenants.changes";
+pub const TALLY: &str = "geomcp.tenants.tally";
+pub const ACTIVITY: &str = "geomcp.activity";
 
 const TOKEN_LENGTH: usize = 32;
 
@@ -66,4 +69,12 @@ pub fn changes(tenant: &str) -> String {
 
 pub fn live(log_subject: &str) -> String {
     log_subject.replacen(LOG, LIVE, 1)
+}
+
+pub fn tenant_of(log_subject: &str) -> &str {
+    log_subject.split('.').nth(2).unwrap_or_default()
+}
+
+pub fn call_of(log_subject: &str) -> Uuid {
+    log_subject.rsplit('.').next().and_then(|id| id.parse().ok()).unwrap_or_default()
 }

@@ -1,60 +1,67 @@
-//! The role that keeps tenants and keys.
+//! The role that keeps tenants, keys, usage and the audit trail. `store` holds what it can do,
+//! `grpc` and `manage` offer that to operators and to tenants, and `jobs` run in the background.
 
-mod credentials;
-mod operator;
+mod error;
+mod grpc;
+mod jobs;
+mod manage;
+mod plan;
+mod store;
+
+use std::{path::PathBuf, sync::Arc};
 
 use axum::Router;
-use geomcp_auth::{KeyDigest, bearer_token};
+use geomcp_bus::Bus;
 use geomcp_db::Db;
-use geomcp_wire::control::{
-    credential_service_server::CredentialServiceServer,
-    operator_service_server::OperatorServiceServer,
-};
+use geomcp_gate::Gate;
+use geomcp_runtime::Shutdown;
+use jiff::SignedDuration;
 use serde::Deserialize;
-use tonic::{Request, Status, server::NamedService, service::interceptor::InterceptedService};
+use tokio::sync::Notify;
 
-use crate::{credentials::Credentials, operator::Operator};
+use crate::error::{Error, Result};
+pub use crate::{grpc::Exposure, manage::usage_csv};
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
     pub url: Option<String>,
+    pub ca_file: Option<PathBuf>,
     pub operator_token: Option<String>,
+    pub service_token: Option<String>,
+    pub outage_grace: SignedDuration,
+    pub audit_retention: SignedDuration,
 }
 
-/// The gRPC services. `db` must have owner access.
-pub fn router(settings: &Settings, db: Db) -> Router {
-    let token = settings.operator_token.as_deref().filter(|token| !token.is_empty());
-    let token = token.map(KeyDigest::of);
-    let operator = InterceptedService::new(
-        OperatorServiceServer::new(Operator { db: db.clone() }),
-        move |request| require_operator(token, request),
-    );
-    Router::new()
-        .route_service(
-            &path::<CredentialServiceServer<Credentials>>(),
-            CredentialServiceServer::new(Credentials { db }),
-        )
-        .route_service(&path::<OperatorServiceServer<Operator>>(), operator)
+pub struct Control {
+    settings: Settings,
+    db: Db,
+    bus: Bus,
+    /// The names of the toolsets that a tenant can be given.
+    toolsets: Vec<&'static str>,
+    /// Starts the next sweep early.
+    sweep_now: Notify,
 }
 
-fn path<S: NamedService>() -> String {
-    format!("/{}/{{method}}", S::NAME)
-}
-
-/// Compares digests, whose timing says nothing about the token.
-fn require_operator(token: Option<KeyDigest>, request: Request<()>) -> Result<Request<()>, Status> {
-    match (token, bearer_token(request.metadata().as_ref()).map(KeyDigest::of)) {
-        (None, _) => Err(Status::permission_denied("control has no control.operator_token set")),
-        (Some(token), Some(given)) if token == given => Ok(request),
-        _ => Err(Status::unauthenticated("the operator token is missing or wrong")),
+impl Control {
+    /// Starts the background jobs. `db` must have owner access.
+    pub fn start(
+        settings: &Settings,
+        toolsets: Vec<&'static str>,
+        db: Db,
+        bus: &Bus,
+        shutdown: &Shutdown,
+    ) -> Arc<Self> {
+        let (settings, bus, sweep_now) = (settings.clone(), bus.clone(), Notify::new());
+        let control = Arc::new(Self { settings, db, bus, toolsets, sweep_now });
+        tokio::spawn(
+            shutdown.draining.clone().run_until_cancelled_owned(jobs::run(control.clone())),
+        );
+        control
     }
-}
 
-fn database_status(error: geomcp_db::Error) -> Status {
-    tracing::warn!(error = geomcp_runtime::causes(&error), "a query failed");
-    match error.is_retryable() {
-        true => Status::unavailable(error.to_string()),
-        false => Status::internal(error.to_string()),
+    /// The gRPC services and `/manage`.
+    pub fn router(self: &Arc<Self>, gate: Gate, exposure: Exposure) -> Router {
+        grpc::router(self, exposure).merge(manage::router(self.clone(), gate))
     }
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use geomcp_auth::Principal;
-use geomcp_protocol::{LogLevel, RequestId, Revision, encode, encode::Members};
+use geomcp_auth::{Principal, Subject};
+use geomcp_protocol::{LogLevel, RequestId, Revision, code, encode, encode::Members};
 use geomcp_wire::bus::{Caller, Session};
 
 use crate::{
@@ -72,6 +72,21 @@ impl Client {
         self.session_id().unwrap_or(&self.principal.id)
     }
 
+    /// Resources and prompts show the same data as tools, so a key's list of tools rules them out.
+    pub fn is_kept_to_tools(&self) -> bool {
+        !self.principal.tools.is_empty()
+    }
+
+    /// A tool's view holds no data.
+    pub fn may_read(&self, uri: &str) -> bool {
+        !self.is_kept_to_tools() || uri.starts_with("ui://")
+    }
+
+    pub fn beyond_its_tools(&self) -> Refusal {
+        let tools = self.principal.tools.join(", ");
+        Refusal::new(code::FORBIDDEN, format!("this key may only call the tools {tools}"))
+    }
+
     pub fn is_legacy(&self) -> bool {
         self.session.as_ref().is_some_and(|(_, session)| session.is_legacy)
     }
@@ -92,11 +107,14 @@ impl Client {
         let mut caller = Caller {
             tenant: self.tenant().into(),
             principal: self.principal.id.clone(),
-            key_digest: self.principal.key.0.to_vec().into(),
-            result_bytes: self.principal.tenant.result_bytes,
+            result_bytes: self.principal.plan.result_bytes() as u32,
+            log_bytes: self.principal.plan.log_bytes,
             base_url: self.base_url.clone(),
             ..Caller::default()
         };
+        if let Subject::Key(key) = self.principal.subject {
+            caller.key_digest = key.0.to_vec().into();
+        }
         if let Some((id, session)) = &self.session {
             caller.session_id.clone_from(id);
             caller.client_name.clone_from(&session.client_name);

@@ -8,12 +8,13 @@ mod http;
 mod methods;
 mod refusal;
 mod reply;
+mod tenure;
 
 use std::{sync::Arc, time::Duration};
 
 use axum::Router;
-use geomcp_auth::Authenticator;
 use geomcp_bus::{Bus, Sessions};
+use geomcp_gate::Gate;
 use geomcp_runtime::Shutdown;
 use serde::Deserialize;
 use tower::retry::budget::TpsBudget;
@@ -30,7 +31,7 @@ pub struct Settings {
 
 struct Edge {
     settings: Settings,
-    auth: Authenticator,
+    gate: Gate,
     bus: Bus,
     sessions: Sessions,
     catalog: Arc<Catalog>,
@@ -42,13 +43,13 @@ struct Edge {
 
 pub async fn router(
     settings: &Settings,
-    auth: Authenticator,
+    gate: Gate,
     bus: &Bus,
     shutdown: &Shutdown,
 ) -> geomcp_bus::Result<Router> {
     Ok(http::router(Arc::new(Edge {
         settings: settings.clone(),
-        auth,
+        gate,
         bus: bus.clone(),
         sessions: Sessions::open(bus).await?,
         catalog: Catalog::watch(bus.clone()).await?,

@@ -2,14 +2,16 @@
 
 use axum::{
     http::{
-        HeaderValue, StatusCode,
-        header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE},
+        HeaderName, HeaderValue, StatusCode,
+        header::{CONTENT_TYPE, RETRY_AFTER},
     },
     response::{IntoResponse, Response},
 };
 use geomcp_auth::AuthError;
-use geomcp_bus::Error as BusError;
+use geomcp_bus::{Error as BusError, until};
+use geomcp_gate::Denial;
 use geomcp_protocol::{RequestId, RpcError, code, encode};
+use serde_json::json;
 
 pub type Result<T, E = Refusal> = std::result::Result<T, E>;
 
@@ -18,6 +20,7 @@ pub struct Refusal {
     pub error: RpcError,
     status: StatusCode,
     id: Option<RequestId>,
+    header: Option<Box<(HeaderName, HeaderValue)>>,
 }
 
 impl Refusal {
@@ -35,6 +38,28 @@ impl Refusal {
 
     pub fn unknown_session() -> Self {
         Self::new(code::NOT_FOUND, "the session is unknown or has ended; initialize a new one")
+    }
+
+    /// `metadata_url` goes into the challenge of a 401 or 403.
+    pub fn denied(denial: Denial, metadata_url: Option<&str>) -> Self {
+        let (message, header) = (denial.to_string(), denial.header(metadata_url));
+        let error = match (denial.status(), &denial) {
+            (_, Denial::Limit { name, retry_after, .. }) => {
+                let seconds = retry_after.as_secs() + 1;
+                let data =
+                    json!({ "retryable": true, "limit": name, "retryAfterSeconds": seconds });
+                RpcError::new(code::LIMIT, message).with_data(data)
+            }
+            (StatusCode::UNAUTHORIZED, _) => RpcError::new(code::UNAUTHORIZED, message),
+            (StatusCode::FORBIDDEN, _) => RpcError::new(code::FORBIDDEN, message),
+            (StatusCode::TOO_MANY_REQUESTS, _) => RpcError::retryable(code::LIMIT, message),
+            _ => RpcError::retryable(code::UNAVAILABLE, message),
+        };
+        Self { header: header.map(Box::new), ..error.into() }
+    }
+
+    pub fn status(&self) -> StatusCode {
+        self.status
     }
 
     pub fn with_status(self, status: StatusCode) -> Self {
@@ -75,7 +100,7 @@ impl From<RpcError> for Refusal {
             code::UNAVAILABLE => StatusCode::SERVICE_UNAVAILABLE,
             _ => StatusCode::OK,
         };
-        Self { error, status, id: None }
+        Self { error, status, id: None, header: None }
     }
 }
 
@@ -85,20 +110,25 @@ impl From<BusError> for Refusal {
         match error {
             BusError::Unavailable(_) | BusError::Full => Self::unavailable(message),
             BusError::TenantQueueFull => RpcError::retryable(code::LIMIT, message).into(),
+            BusError::TenantLogFull { limit, room_at } => {
+                let (allowance, retry_after) = (format!("{limit} bytes"), until(room_at));
+                Denial::Limit { name: "log_bytes", allowance, retry_after }.into()
+            }
             BusError::TooLarge => Self::new(code::TOO_LARGE, message),
             BusError::Lost => Self::new(code::STREAM_LOST, message),
         }
     }
 }
 
+impl From<Denial> for Refusal {
+    fn from(denial: Denial) -> Self {
+        Self::denied(denial, None)
+    }
+}
+
 impl From<AuthError> for Refusal {
     fn from(error: AuthError) -> Self {
-        match error {
-            AuthError::Missing | AuthError::Invalid => {
-                Self::new(code::UNAUTHORIZED, error.to_string())
-            }
-            AuthError::Unavailable => Self::unavailable(error.to_string()),
-        }
+        Denial::from(error).into()
     }
 }
 
@@ -106,12 +136,12 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let json = [(CONTENT_TYPE, "application/json")];
         let mut response = (self.status, json, self.to_message()).into_response();
-        let (name, value) = match self.status {
-            StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, r#"Bearer realm="geomcp""#),
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => (RETRY_AFTER, "1"),
-            _ => return response,
-        };
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        if matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {
+            response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("1"));
+        }
+        if let Some((name, value)) = self.header.map(|header| *header) {
+            response.headers_mut().insert(name, value);
+        }
         response
     }
 }

@@ -5,7 +5,11 @@ use clap::{Args, Parser, Subcommand};
 use figment::{Figment, providers::Serialized};
 
 use crate::{
-    commands::{call, events, import, operator, prompts, stdio},
+    commands::{
+        call, events, import,
+        operator::{keys, records, tenants},
+        prompts, stdio,
+    },
     dev,
     serve::{self, Role},
     settings::{DEFAULTS, Settings},
@@ -37,11 +41,13 @@ enum Command {
     /// Apply the database migrations
     Migrate,
     /// Manage tenants
-    #[command(subcommand)]
-    Tenant(operator::TenantCommand),
+    Tenant(tenants::Arguments),
     /// Manage API keys
-    #[command(subcommand)]
-    Key(operator::KeyCommand),
+    Key(keys::Arguments),
+    /// Show calls by tenant, key, tool and hour; this month's unless told otherwise
+    Usage(records::UsageArguments),
+    /// Show who did what, newest first
+    Audit(records::AuditArguments),
     /// Load events from a file or a URL
     Import(import::Arguments),
     /// Manage events
@@ -115,8 +121,10 @@ impl Command {
                 exporting(listen, &roles.clone(), dev::run(settings, roles, &data_dir)).await
             }
             Self::Migrate => geomcp_db::migrate(&settings.database).await.context("cannot migrate"),
-            Self::Tenant(command) => command.run(&settings).await,
-            Self::Key(command) => command.run(&settings).await,
+            Self::Tenant(arguments) => tenants::run(&settings, arguments).await,
+            Self::Key(arguments) => keys::run(&settings, arguments).await,
+            Self::Usage(arguments) => records::usage(&settings, arguments).await,
+            Self::Audit(arguments) => records::audit(&settings, arguments).await,
             Self::Import(arguments) => import::run(&settings, arguments).await,
             Self::Events(command) => command.run(&settings).await,
             Self::Prompts(command) => command.run(&settings).await,
@@ -140,7 +148,7 @@ async fn exporting(
         [role] => format!("geomcp-{role:?}").to_lowercase(),
         _ => "geomcp".into(),
     };
-    crate::remote::install_tls_provider();
+    geomcp_runtime::install_tls_provider();
     let exporters = geomcp_runtime::Exporters::start(service, metrics_listen).await?;
     let result = server.await;
     exporters.stop().await;

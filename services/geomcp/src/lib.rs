@@ -1,5 +1,6 @@
 //! The `geomcp` binary: its roles, its client commands and its development stack.
 
+mod admission;
 mod cli;
 mod commands;
 pub mod dev;
@@ -9,4 +10,4 @@ mod settings;
 mod toolsets;
 
 pub use cli::Cli;
-pub use remote::http_client;
+pub use geomcp_runtime::http_client;

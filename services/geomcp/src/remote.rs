@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow};
 use async_stream::try_stream;
 use futures::{Stream, StreamExt};
+use geomcp_runtime::http_client;
 use reqwest::{
     Client, Method, RequestBuilder, Response, StatusCode,
     header::{ACCEPT, CONTENT_TYPE, HeaderMap},
@@ -19,17 +20,6 @@ const RESUME_ATTEMPTS: u32 = 30;
 const RESUME_PAUSE: Duration = Duration::from_millis(500);
 /// Three missed keep-alives.
 const READ_TIMEOUT: Duration = Duration::from_secs(45);
-
-pub fn install_tls_provider() {
-    #[expect(deprecated, reason = "no post-quantum key exchange, but NATS and sqlx use ring too")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
-/// Where every HTTP client starts, since reqwest needs a TLS provider installed first.
-pub fn http_client() -> reqwest::ClientBuilder {
-    install_tls_provider();
-    Client::builder()
-}
 
 #[derive(Clone)]
 pub struct Remote {

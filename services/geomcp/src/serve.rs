@@ -2,16 +2,16 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, anyhow};
 use axum::Router;
 use clap::ValueEnum;
-use geomcp_auth::Authenticator;
 use geomcp_bus::Bus;
+use geomcp_control::{Control, Exposure};
 use geomcp_db::{Access, Db};
 use geomcp_runtime::{HttpServer, Shutdown};
 use tokio::net::TcpListener;
 
-use crate::{settings::Settings, toolsets};
+use crate::{admission::open_gate, settings::Settings, toolsets};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub enum Role {
@@ -19,7 +19,7 @@ pub enum Role {
     Edge,
     /// Run calls
     Worker,
-    /// Keep tenants and keys
+    /// Keep tenants, keys, usage and the audit trail
     Control,
     /// Turn files and streams into events
     Ingest,
@@ -47,32 +47,24 @@ pub fn local_url(mut address: SocketAddr) -> String {
 
 pub struct Server {
     settings: Settings,
-    bus: Option<Bus>,
+    bus: Bus,
     shutdown: Shutdown,
 }
 
 impl Server {
     /// Starts the roles, or all of them if none is named.
     pub async fn start(
-        mut settings: Settings,
+        settings: Settings,
         roles: &[Role],
         listener: TcpListener,
     ) -> anyhow::Result<Self> {
         let roles = if roles.is_empty() { Role::value_variants() } else { roles };
         let runs = |role| roles.contains(&role);
         let address = listener.local_addr()?;
-        if runs(Role::Control) {
-            settings.control.url.get_or_insert_with(|| local_url(address));
-        }
-        ensure!(
-            settings.control.url.is_some() || !(runs(Role::Edge) || runs(Role::Ingest)),
-            "edge and ingest check keys with control: set GEOMCP_CONTROL__URL, or run that role too"
-        );
         let db = |access| Db::new(&settings.database, access).context("bad database.url");
-        let auth = Authenticator::new(settings.control_channel()?);
         let shutdown = Shutdown::default();
-        let http = HttpServer::start(listener, &settings.http, &shutdown);
-        let (mut routes, mut bus) = (Router::new(), None);
+        let http = HttpServer::start(listener, &settings.http, &shutdown)?;
+        let (mut routes, mut control) = (Router::new(), None);
 
         let names = settings.worker.toolsets.as_deref();
         if runs(Role::Control)
@@ -81,26 +73,30 @@ impl Server {
         {
             geomcp_db::until_migrated(&settings.database).await.context("bad database.url")?;
         }
+        let bus = Bus::connect(&settings.nats).await;
+        let bus = bus.map_err(|error| anyhow!("cannot use NATS: {error}"))?;
         if runs(Role::Control) {
-            routes = routes.merge(geomcp_control::router(&settings.control, db(Access::Owner)?));
+            let db = db(Access::Owner)?;
+            control =
+                Some(Control::start(&settings.control, toolsets::names(), db, &bus, &shutdown));
         }
-        if runs(Role::Ingest) {
-            routes = routes.merge(geomcp_ingest::router(
-                &settings.ingest,
-                db(Access::Writer)?,
-                auth.clone(),
-            ));
+        if runs(Role::Worker) {
+            let toolsets = toolsets::build(names, &db(Access::Reader)?)?;
+            geomcp_worker::start(&settings.worker, toolsets, &bus, &shutdown).await?;
         }
-        if runs(Role::Worker) || runs(Role::Edge) {
-            let connected = Bus::connect(&settings.nats).await;
-            let bus = bus.insert(connected.map_err(|error| anyhow!("cannot use NATS: {error}"))?);
-            if runs(Role::Worker) {
-                let toolsets = toolsets::build(names, &db(Access::Reader)?)?;
-                geomcp_worker::start(&settings.worker, toolsets, bus, &shutdown).await?;
+        if roles.iter().any(|role| *role != Role::Worker) {
+            let gate = open_gate(&settings, control.as_ref(), &bus).await?;
+            if let Some(control) = control {
+                let exposure = if runs(Role::Edge) { Exposure::Public } else { Exposure::Internal };
+                routes = routes.merge(control.router(gate.clone(), exposure));
+            }
+            if runs(Role::Ingest) {
+                let db = db(Access::Writer)?;
+                routes = routes.merge(geomcp_ingest::router(&settings.ingest, db, gate.clone()));
             }
             if runs(Role::Edge) {
                 routes =
-                    routes.merge(geomcp_edge::router(&settings.edge, auth, bus, &shutdown).await?);
+                    routes.merge(geomcp_edge::router(&settings.edge, gate, &bus, &shutdown).await?);
             }
         }
         http.open(routes);
@@ -112,9 +108,7 @@ impl Server {
         tracing::info!("draining");
         let Settings { drain_delay, drain_time, .. } = self.settings;
         self.shutdown.drain(drain_delay.unsigned_abs(), drain_time.unsigned_abs()).await;
-        if let Some(bus) = self.bus
-            && let Err(error) = bus.flush().await
-        {
+        if let Err(error) = self.bus.flush().await {
             tracing::warn!(?error, "the last messages may not have reached NATS");
         }
     }

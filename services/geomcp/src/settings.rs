@@ -1,12 +1,12 @@
-use std::{net::SocketAddr, time::Duration};
+use std::{fs, net::SocketAddr, time::Duration};
 
 use anyhow::Context;
 use jiff::SignedDuration;
 use serde::Deserialize;
-use tonic::transport::{Channel, Endpoint};
+use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 
 pub const DEFAULTS: &str = include_str!("../config.default.toml");
-const CONTROL_TIMEOUT: Duration = Duration::from_secs(3);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// `config.default.toml` documents each of these. Unknown names are refused within a table but
 /// not here, where they may be another program's `GEOMCP_` variables.
@@ -25,6 +25,7 @@ pub struct Settings {
     pub database: geomcp_db::Settings,
     pub nats: geomcp_bus::Settings,
     pub control: geomcp_control::Settings,
+    pub oauth: geomcp_auth::OAuthSettings,
     pub edge: geomcp_edge::Settings,
     pub worker: geomcp_worker::Settings,
     pub ingest: geomcp_ingest::Settings,
@@ -41,9 +42,25 @@ impl Settings {
     }
 
     /// A channel to control, which connects on first use.
-    pub fn control_channel(&self) -> anyhow::Result<Channel> {
+    pub fn control_channel(&self, timeout: Option<Duration>) -> anyhow::Result<Channel> {
         let url = self.control.url.as_ref().unwrap_or(&self.url);
-        let endpoint = Endpoint::from_shared(url.clone()).context("bad control.url")?;
-        Ok(endpoint.connect_timeout(CONTROL_TIMEOUT).timeout(CONTROL_TIMEOUT).connect_lazy())
+        let mut endpoint = Endpoint::from_shared(url.clone()).context("bad control.url")?;
+        if url.starts_with("https:") {
+            let tls = match &self.control.ca_file {
+                None => ClientTlsConfig::new().with_native_roots(),
+                Some(file) => {
+                    let pem = fs::read(file).context("cannot read control.ca_file")?;
+                    ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem))
+                }
+            };
+            endpoint = endpoint.tls_config(tls).context("cannot use TLS for control")?;
+        }
+        let endpoint = timeout.into_iter().fold(endpoint, Endpoint::timeout);
+        // Pings find a control that has vanished without closing its connection.
+        let endpoint = endpoint.http2_keep_alive_interval(CONNECT_TIMEOUT);
+        Ok(endpoint
+            .keep_alive_timeout(CONNECT_TIMEOUT)
+            .connect_timeout(CONNECT_TIMEOUT)
+            .connect_lazy())
     }
 }

@@ -18,8 +18,12 @@ const USING_POSTGRES: &[&str] = &["geo"];
 /// A worker runs this one only if told to by name.
 const HARMFUL: &str = "faults";
 
-pub fn check_names(names: &[String]) -> anyhow::Result<()> {
-    let known: Vec<_> = TOOLSETS.iter().map(|(name, _)| *name).collect();
+pub fn names() -> Vec<&'static str> {
+    TOOLSETS.iter().map(|(name, _)| *name).collect()
+}
+
+fn check_names(names: &[String]) -> anyhow::Result<()> {
+    let known = self::names();
     for name in names {
         ensure!(
             known.contains(&name.as_str()),

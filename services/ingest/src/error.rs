@@ -1,14 +1,14 @@
 use std::{io, sync::Arc};
 
 use axum::http::StatusCode;
-use geomcp_auth::AuthError;
+use geomcp_gate::Denial;
 use tonic::Code;
 
 /// Why a whole request failed. Its text is safe to show the caller.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Auth(#[from] AuthError),
+    Denied(#[from] Denial),
     #[error("{0}")]
     Invalid(String),
     #[error("{0}")]
@@ -33,8 +33,12 @@ impl Error {
         const UNAVAILABLE: (StatusCode, Code) =
             (StatusCode::SERVICE_UNAVAILABLE, Code::Unavailable);
         match self {
-            Self::Auth(AuthError::Unavailable) => UNAVAILABLE,
-            Self::Auth(_) => (StatusCode::UNAUTHORIZED, Code::Unauthenticated),
+            Self::Denied(denial) => match denial.status() {
+                status @ StatusCode::UNAUTHORIZED => (status, Code::Unauthenticated),
+                status @ StatusCode::FORBIDDEN => (status, Code::PermissionDenied),
+                status @ StatusCode::TOO_MANY_REQUESTS => (status, Code::ResourceExhausted),
+                _ => UNAVAILABLE,
+            },
             Self::Invalid(_) => (StatusCode::BAD_REQUEST, Code::InvalidArgument),
             Self::NotFound(_) => (StatusCode::NOT_FOUND, Code::NotFound),
             Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, Code::OutOfRange),

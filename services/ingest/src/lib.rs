@@ -2,6 +2,7 @@
 
 mod admission;
 mod api;
+mod caller;
 mod convert;
 mod error;
 mod import;
@@ -18,14 +19,14 @@ mod value;
 
 use std::sync::Arc;
 
-use axum::http::HeaderMap;
-use geomcp_auth::Authenticator;
-use geomcp_db::{Db, TenantDb};
+use geomcp_db::Db;
+use geomcp_gate::Gate;
 use jiff::SignedDuration;
 use serde::Deserialize;
 
 use admission::Admission;
 pub use api::{EVENTS_PATH, PROMPTS_PATH, UPDATES_MEDIA_TYPE, Update};
+use caller::Caller;
 use error::Error;
 pub use passes::{Progress, Stage};
 
@@ -41,12 +42,12 @@ pub struct Settings {
 }
 
 /// The role's HTTP and gRPC routes. `db` must have the writer's access.
-pub fn router(settings: &Settings, db: Db, auth: Authenticator) -> axum::Router {
+pub fn router(settings: &Settings, db: Db, gate: Gate) -> axum::Router {
     api::routes(Arc::new(Ingest {
         settings: *settings,
         admission: Admission::new(settings),
         db,
-        auth,
+        gate,
     }))
 }
 
@@ -54,12 +55,5 @@ struct Ingest {
     settings: Settings,
     admission: Admission,
     db: Db,
-    auth: Authenticator,
-}
-
-impl Ingest {
-    /// The only way to the database: as the tenant whose key the request carries.
-    async fn caller_db(&self, headers: &HeaderMap) -> Result<TenantDb, Error> {
-        Ok(self.db.tenant(&self.auth.authenticate(headers).await?.tenant.name))
-    }
+    gate: Gate,
 }

@@ -6,6 +6,7 @@ mod observe;
 mod server;
 mod settings;
 mod shutdown;
+mod tls;
 
 pub use exporters::Exporters;
 pub use logging::{LogFormat, causes, init_logging};
@@ -13,3 +14,4 @@ pub use observe::observed;
 pub use server::{HttpServer, HttpSettings, bind};
 pub use settings::load_settings;
 pub use shutdown::{Shutdown, termination};
+pub use tls::{http_client, install_tls_provider};

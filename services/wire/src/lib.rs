@@ -1,5 +1,12 @@
 //! Code generated from `proto/`.
 
+mod time;
+
+pub use time::Time;
+
+/// Every file of `proto/`, for gRPC reflection.
+pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+
 pub mod bus {
     tonic::include_proto!("geomcp.bus.v1");
 
@@ -22,6 +29,25 @@ pub mod bus {
         /// Why the call failed, if it did.
         pub fn cause(&self) -> Option<Cause> {
             self.as_failure().map(Failure::cause)
+        }
+
+        /// Its name in the audit trail.
+        pub fn label(&self) -> &'static str {
+            match self.cause() {
+                None if matches!(self.kind, Some(outcome::Kind::Questions(_))) => "input_required",
+                None => "ok",
+                Some(Cause::Failed | Cause::NotFound) => "tool_error",
+                Some(Cause::InvalidArguments) => "invalid",
+                Some(Cause::Unavailable) => "unavailable",
+                Some(Cause::Deadline) => "deadline",
+                Some(Cause::Cancelled) => "cancelled",
+                Some(Cause::Internal | Cause::NeedsDurableLane | Cause::Unspecified) => "internal",
+            }
+        }
+
+        /// Usage leaves out the service's own failures, and a round that only asks for input.
+        pub fn counts_as_call(&self) -> bool {
+            !matches!(self.label(), "input_required" | "unavailable" | "internal")
         }
     }
 

@@ -77,8 +77,18 @@ async fn hold(worker: &Arc<Worker>, delivery: Delivery) {
             delivery.keep().await;
         }
     };
+    let work = async {
+        let stop = work(worker, &delivery).await;
+        // Left in the queue, a call that could not be recorded comes back to be.
+        match stop {
+            Err(Stop::Ended) if worker.bus.record_end(&delivery.call).await.is_err() => {
+                Err(Stop::Unfinished)
+            }
+            stop => stop,
+        }
+    };
     tokio::select! {
-        stop = work(worker, &delivery) => match stop {
+        stop = work => match stop {
             Ok(()) => delivery.release().await,
             Err(Stop::Ended) => delivery.finish().await,
             // Silence brings a redelivery, unless a rival is keeping the call.
@@ -91,7 +101,8 @@ async fn hold(worker: &Arc<Worker>, delivery: Delivery) {
 /// Works until there is a reason to stop, or returns `Ok` to hand the call over.
 async fn work(worker: &Arc<Worker>, delivery: &Delivery) -> Result<(), Stop> {
     let call = Arc::new(delivery.call.clone());
-    let journal = Arc::new(Journal::open(worker.bus.log_at(call.log.clone())).await?);
+    let journal = Arc::new(Journal::open(worker.bus.log_of(&call)).await?);
+    let _running = worker.bus.hold_call(&call);
     let drained = async {
         worker.shutdown.draining.cancelled().await;
         sleep(DRAIN_GRACE).await;

@@ -106,6 +106,9 @@ pub async fn list_tenant_prompts(
 }
 
 async fn prompt_toolset(edge: &Edge, client: &Client, name: &str) -> Result<String> {
+    if client.is_kept_to_tools() {
+        return Err(client.beyond_its_tools());
+    }
     let manifests = edge.catalog.current(client).await?;
     let declaring = manifests.iter().find(|(_, m)| m.prompts.iter().any(|p| p.name == name));
     let found = declaring.or(manifests.iter().find(|(_, manifest)| manifest.has_tenant_prompts));
@@ -114,6 +117,9 @@ async fn prompt_toolset(edge: &Edge, client: &Client, name: &str) -> Result<Stri
 }
 
 pub async fn resource_toolset(edge: &Edge, client: &Client, uri: &str) -> Result<String> {
+    if !client.may_read(uri) {
+        return Err(client.beyond_its_tools());
+    }
     let found = edge.catalog.find(client, |manifest| {
         manifest.resources.iter().find_map(|resource| resource.capture(uri)).map(drop)
     });

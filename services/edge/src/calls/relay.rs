@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_stream::stream;
 use futures::StreamExt;
-use geomcp_bus::{Entry, Error as BusError, Position};
+use geomcp_bus::{Entry, Error as BusError, Gauge, Position};
 use geomcp_wire::bus::{Record, record::Event as Logged};
 
 use super::{LoggedCall, StreamName};
@@ -13,13 +13,22 @@ use crate::{
     client::Client,
     refusal::{Refusal, Result},
     reply::{Event, Events, Reply},
+    tenure::{OnExpiry, refusal_of, while_admitted},
 };
 
 pub async fn relay(edge: &Arc<Edge>, client: &Client, call: LoggedCall) -> Result<Reply> {
     if client.can_stream {
-        return Ok(Reply::Stream(events(edge.clone(), client.clone(), call, false)));
+        let events = events(edge.clone(), client.clone(), call, false);
+        // The call has been accepted, so its stream counts and is never refused.
+        let place = edge.bus.tally.hold(client.tenant(), Gauge::Streams, u64::MAX);
+        let events = while_admitted(edge, &client.principal, OnExpiry::Continue, place, events);
+        return Ok(Reply::Stream(events.boxed()));
     }
-    call.response(edge, client, call.outcome(edge).await?).await.map(Reply::Message)
+    let outcome = tokio::select! {
+        outcome = call.outcome(edge) => outcome?,
+        refusal = refusal_of(edge, &client.principal) => return Err(refusal.into()),
+    };
+    call.response(edge, client, outcome).await.map(Reply::Message)
 }
 
 /// The rest of a stream, or `None` if the client has had all of it.

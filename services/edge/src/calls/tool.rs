@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::http::StatusCode;
+use geomcp_gate::Entry;
 use geomcp_protocol::{Lane, Manifest, Params, RequestId, RpcError, TaskSupport, ToolSpec, code};
 use geomcp_wire::bus::Operation;
 use serde_json::{Value, json};
@@ -28,6 +29,7 @@ pub async fn call_tool(
     client: &Client,
     id: &RequestId,
     mut params: Params<'_>,
+    entry: &mut Entry,
 ) -> Result<Reply> {
     let name = required(params.name.take(), "name")?;
     let (toolset, manifest, index) = find_tool(edge, client, &name).await?;
@@ -46,7 +48,15 @@ pub async fn call_tool(
         // Before 2026 this has no status of its own.
         return Err(if is_stateless { refusal } else { refusal.with_status(StatusCode::OK) });
     }
-    match lanes::start(edge, client, id, call, route).await? {
+    // A durable call's place passes to the worker that runs it.
+    let place = edge.gate.begin_call(&client.principal).await?;
+    let started = lanes::start(edge, client, id, call, route).await?;
+    drop(place);
+    match &started {
+        Started::Done(_, outcome) => entry.end_call(outcome),
+        Started::Logged(_) => entry.leave_to_worker(),
+    }
+    match started {
         Started::Done(call, outcome) => {
             input::respond(edge, client, id, &call, outcome).await.map(Reply::Message)
         }
@@ -61,6 +71,9 @@ pub async fn find_tool(
     client: &Client,
     name: &str,
 ) -> Result<(String, Arc<Manifest>, usize)> {
+    if !client.principal.may_call(name) {
+        return Err(client.beyond_its_tools());
+    }
     let found = edge.catalog.find(client, |manifest| {
         let index = manifest.tools.iter().position(|tool| tool.name == name)?;
         Some((manifest.clone(), index))

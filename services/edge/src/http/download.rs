@@ -13,8 +13,9 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures::Stream;
-use geomcp_auth::{AuthError, KeyDigest};
-use geomcp_bus::{Error as BusError, after};
+use geomcp_auth::{AuthError, KeyDigest, Principal, Subject};
+use geomcp_bus::{Error as BusError, Holding, after};
+use geomcp_gate::Purpose;
 use geomcp_protocol::code;
 use geomcp_wire::bus::{Call, Cause, Chunk, Operation, Ticket, outcome::Kind};
 use tokio::time::{Instant, sleep};
@@ -23,7 +24,9 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::{
     Edge,
     calls::outcome,
+    methods::audited,
     refusal::{Refusal, Result},
+    tenure::refusal_of,
 };
 
 /// Longer than a statement may run. After it, the piece is asked of another worker.
@@ -31,7 +34,6 @@ const PIECE_TIMEOUT: Duration = Duration::from_secs(12);
 /// How long a transfer that has begun waits out an outage.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(30);
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
-const KEY_CHECK_EVERY: Duration = Duration::from_secs(1);
 
 pub async fn serve(
     State(edge): State<Arc<Edge>>,
@@ -49,7 +51,20 @@ pub async fn serve(
     if call.operation() != Operation::Download {
         return Err(gone());
     }
-    check_key(&edge, &call).await?;
+    let maker = maker_of(&edge, &call).await?;
+    edge.gate.count_requests(&maker, 1, Purpose::New)?;
+    let mut entry = edge.gate.entry(&maker, "downloads/get");
+    entry.about(&call.name);
+    audited::end(entry, begin(edge, maker, call, media_type).await)
+}
+
+async fn begin(
+    edge: Arc<Edge>,
+    maker: Principal,
+    call: Call,
+    media_type: String,
+) -> Result<Response> {
+    let place = edge.gate.open_stream(&maker, Purpose::New).await?;
     let first = pull(edge.clone(), call.clone(), Duration::ZERO).await.map_err(|refusal| {
         // An error with status 200 would be saved as the file.
         if refusal.is_answer() { refusal.with_status(StatusCode::BAD_GATEWAY) } else { refusal }
@@ -60,30 +75,35 @@ pub async fn serve(
         (CACHE_CONTROL, "no-store"),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
     ];
-    Ok((headers, Body::from_stream(pieces(edge, call, first))).into_response())
+    Ok((headers, Body::from_stream(pieces(edge, &maker, place, call, first))).into_response())
 }
 
 /// An error here breaks the connection without the final chunk, so a short file never looks whole.
-fn pieces(edge: Arc<Edge>, call: Call, first: Chunk) -> impl Stream<Item = io::Result<Bytes>> {
+fn pieces(
+    edge: Arc<Edge>,
+    maker: &Principal,
+    place: Holding,
+    call: Call,
+    first: Chunk,
+) -> impl Stream<Item = io::Result<Bytes>> + use<> {
+    let mut refused = Box::pin(refusal_of(&edge, maker));
     let broken = |refusal: Refusal| {
         tracing::warn!(reason = refusal.error.message, "a download broke off");
         io::Error::other(refusal.error.message)
     };
     try_stream! {
-        let (mut chunk, mut checked) = (first, Instant::now());
+        let (mut chunk, _place) = (first, place);
         while let Some(position) = chunk.next {
             // One piece is made while the one before is written.
             let next = Call { position: Some(position), ..call.clone() };
             let next = AbortOnDropHandle::new(tokio::spawn(pull(edge.clone(), next, OUTAGE_PATIENCE)));
             yield chunk.data;
-            chunk = next.await?.map_err(broken)?;
-            if checked.elapsed() > KEY_CHECK_EVERY {
-                checked = Instant::now();
-                match check_key(&edge, &call).await {
-                    Err(refusal) if refusal.is_outage() => {}
-                    checked => checked.map_err(broken)?,
-                }
-            }
+            let next = tokio::select! {
+                biased;
+                refusal = &mut refused => Ok(Err(refusal.into())),
+                next = next => next,
+            };
+            chunk = next?.map_err(broken)?;
         }
         yield chunk.data;
     }
@@ -111,16 +131,22 @@ async fn pull(edge: Arc<Edge>, mut call: Call, patience: Duration) -> Result<Chu
     }
 }
 
-/// A link dies with the key that made it.
-async fn check_key(edge: &Edge, call: &Call) -> Result<()> {
-    let digest = call.caller.as_ref().and_then(|caller| caller.key_digest.as_ref().try_into().ok());
-    match edge.auth.resolve(KeyDigest(digest.ok_or_else(gone)?)).await {
-        Ok(_) => Ok(()),
-        Err(error @ AuthError::Unavailable) => Err(error.into()),
-        Err(_) => Err(gone()),
-    }
+/// A link dies with the key that made it. An OAuth user's dies with the tenant.
+async fn maker_of(edge: &Edge, call: &Call) -> Result<Principal> {
+    let caller = call.caller.as_ref().ok_or_else(gone)?;
+    let subject = match caller.key_digest.as_ref().try_into() {
+        Ok(digest) => Subject::Key(KeyDigest(digest)),
+        Err(_) => Subject::Tenant(caller.tenant.as_str().into()),
+    };
+    let mut maker = match edge.gate.auth.resolve(&subject).await {
+        Ok(maker) => Principal::clone(&maker),
+        Err(error @ AuthError::Unavailable) => return Err(error.into()),
+        Err(_) => return Err(gone()),
+    };
+    maker.id.clone_from(&caller.principal);
+    Ok(maker)
 }
 
 fn gone() -> Refusal {
-    Refusal::new(code::NOT_FOUND, "the link is unknown or has expired, or its key was removed")
+    Refusal::new(code::NOT_FOUND, "the link is unknown or has expired, or its key no longer works")
 }

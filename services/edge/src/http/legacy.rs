@@ -6,31 +6,48 @@ use async_stream::stream;
 use axum::{
     body::Bytes,
     extract::{Query, Request as HttpRequest, State, rejection::QueryRejection},
-    http::{HeaderMap, StatusCode, Version},
+    http::{HeaderMap, StatusCode, Uri, Version},
     response::Response,
 };
 use futures::StreamExt;
+use geomcp_auth::Principal;
 use geomcp_bus::{Error as BusError, ride_out};
+use geomcp_gate::Purpose;
 use geomcp_protocol::{Body, Message, Request, Revision, RpcError};
 use geomcp_wire::bus::Session;
 use serde::Deserialize;
 
-use super::{origin, read_body, sse};
+use super::{access, origin, read_body, sse};
 use crate::{
     Edge,
     client::Client,
-    methods::{dispatch, inbound, listen, session},
+    methods::{audited, inbound, listen, session},
     refusal::{Refusal, Result},
     reply::Reply,
+    tenure::{OnExpiry, while_admitted},
 };
 
 pub async fn open(
     State(edge): State<Arc<Edge>>,
     version: Version,
+    uri: Uri,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let principal = edge.auth.authenticate(&headers).await?;
-    let client = Client::without_session(principal, Revision::V2024_11_05);
+    let principal = access::caller(&edge, &uri, &headers).await?;
+    edge.gate.count_requests(&principal, 1, Purpose::New)?;
+    let entry = edge.gate.entry(&principal, "streams/open");
+    audited::end(entry, hold(edge, principal, version, headers).await)
+}
+
+async fn hold(
+    edge: Arc<Edge>,
+    principal: Arc<Principal>,
+    version: Version,
+    headers: HeaderMap,
+) -> Result<Response> {
+    let place = Some(edge.gate.open_stream(&principal, Purpose::New).await?);
+    edge.gate.count_session(&principal).await?;
+    let client = Client::without_session(principal.clone(), Revision::V2024_11_05);
     let session = Session { is_legacy: true, ..session::blank_session(&client) };
     let id = edge.sessions.create(client.tenant(), session).await?;
     let held = HeldSession { edge: edge.clone(), tenant: client.tenant().into(), id: id.clone() };
@@ -55,7 +72,7 @@ pub async fn open(
             yield sse::frame(event);
         }
     };
-    Ok(sse::response(version, frames))
+    Ok(sse::response(version, while_admitted(&edge, &principal, OnExpiry::Continue, place, frames)))
 }
 
 /// A legacy session ends with its stream.
@@ -84,7 +101,10 @@ pub async fn receive(
     request: HttpRequest,
 ) -> Result<StatusCode> {
     let (head, body) = request.into_parts();
-    let principal = edge.auth.authenticate(&head.headers).await?;
+    let principal = access::caller(&edge, &head.uri, &head.headers).await?;
+    let body = read_body(&edge, body).await?;
+    let parsed = Body::parse(&body);
+    access::count(&edge, &principal, parsed.as_ref().ok())?;
     let endpoint = endpoint.map_err(|_| RpcError::invalid_request("the URL needs a sessionId"))?;
     let mut client = Client::in_session(&edge, principal, &endpoint.session_id).await?;
     if !client.is_legacy() {
@@ -92,8 +112,7 @@ pub async fn receive(
     }
     client.can_stream = true;
     client.base_url = origin::base_url(&edge.settings, &head.uri, &head.headers);
-    let body = read_body(&edge, body).await?;
-    match Body::parse(&body)? {
+    match parsed? {
         Body::Single(Message::Request(_)) => {}
         Body::Single(message) => {
             return inbound::receive(&edge, &client, &message).await.map(|()| StatusCode::ACCEPTED);
@@ -115,10 +134,12 @@ pub async fn receive(
 
 async fn forward(edge: &Arc<Edge>, client: &Client, session_id: &str, request: &Request<'_>) {
     let reply = async {
-        if request.method == "initialize" {
-            return Ok(Reply::Message(session::initialize(edge, client, request).await?.1));
+        if request.method != "initialize" {
+            return audited::dispatch(edge, client, request).await;
         }
-        dispatch(edge, client, request, request.params()?).await
+        let entry = audited::begin(edge, &client.principal, request);
+        let initialized = session::initialize(edge, client, request).await;
+        audited::end(entry, initialized.map(|(_, message)| Reply::Message(message)))
     };
     let refused = |refusal: Refusal| Reply::Message(refusal.answering(&request.id).to_message());
     let mut events = reply.await.unwrap_or_else(refused).into_events();

@@ -1,6 +1,7 @@
 //! The transports: Streamable HTTP, legacy HTTP+SSE, and downloads.
 
 mod accept;
+mod access;
 mod download;
 mod legacy;
 mod origin;
@@ -19,6 +20,7 @@ use axum::{
     routing::{get, post},
 };
 use geomcp_protocol::code;
+use tower_http::cors::CorsLayer;
 
 pub use self::sse::KEEP_ALIVE;
 use crate::{
@@ -30,6 +32,11 @@ const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
 const PROTOCOL_VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 
 pub fn router(edge: Arc<Edge>) -> Router {
+    // It is public, so any page may read it.
+    let metadata = Router::new()
+        .route(access::METADATA_PATH, get(access::metadata))
+        .route(&format!("{}/{{*resource}}", access::METADATA_PATH), get(access::metadata))
+        .route_layer(CorsLayer::permissive());
     Router::new()
         .route("/mcp", post(post::handle).get(streams::open).delete(streams::end_session))
         .route("/sse", get(legacy::open))
@@ -37,6 +44,7 @@ pub fn router(edge: Arc<Edge>) -> Router {
         .route("/downloads/{token}/{file_name}", get(download::serve))
         .route_layer(middleware::from_fn_with_state(edge.clone(), origin::guard))
         .layer(origin::cors(edge.clone()))
+        .merge(metadata)
         .with_state(edge)
 }
 

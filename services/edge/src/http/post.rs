@@ -10,15 +10,16 @@ use axum::{
 use futures::{StreamExt, future::join_all, stream};
 use geomcp_auth::Principal;
 use geomcp_bus::ride_out;
+use geomcp_gate::Entry;
 use geomcp_protocol::{Body, Message, Params, Request, Revision, RpcError, encode::array};
 
 use super::{
-    PROTOCOL_VERSION, SESSION_ID, accept::Accept, header, origin, read_body, sse, stateless,
+    PROTOCOL_VERSION, SESSION_ID, accept::Accept, access, header, origin, read_body, sse, stateless,
 };
 use crate::{
     Edge,
     client::Client,
-    methods::{dispatch, inbound, session},
+    methods::{audited, dispatch, inbound, session},
     refusal::{Refusal, Result},
     reply::Reply,
 };
@@ -32,10 +33,12 @@ struct Post<'a> {
 
 pub async fn handle(State(edge): State<Arc<Edge>>, request: HttpRequest) -> Result<Response> {
     let (head, body) = request.into_parts();
-    let principal = edge.auth.authenticate(&head.headers).await?;
+    let principal = access::caller(&edge, &head.uri, &head.headers).await?;
     let post = Post { edge: &edge, principal, head: &head, accept: Accept::of(&head.headers)? };
     let body = read_body(&edge, body).await?;
-    match Body::parse(&body)? {
+    let body = Body::parse(&body);
+    access::count(&edge, &post.principal, body.as_ref().ok())?;
+    match body? {
         Body::Single(Message::Request(request)) => post.request(&request).await,
         Body::Single(message) => {
             let client = || identify(&edge, post.principal.clone(), &head.headers);
@@ -64,7 +67,9 @@ pub async fn identify(
 
 impl Post<'_> {
     async fn request(&self, request: &Request<'_>) -> Result<Response> {
-        match self.answer(request).await.map_err(|refusal| refusal.answering(&request.id)) {
+        let mut entry = audited::begin(self.edge, &self.principal, request);
+        let answer = self.answer(request, &mut entry).await;
+        match audited::end(entry, answer).map_err(|refusal| refusal.answering(&request.id)) {
             Err(refusal) if refusal.is_answer() => {
                 Ok(self.send(Reply::Message(refusal.to_message())))
             }
@@ -72,9 +77,10 @@ impl Post<'_> {
         }
     }
 
-    async fn answer(&self, request: &Request<'_>) -> Result<Response> {
+    async fn answer(&self, request: &Request<'_>, entry: &mut Entry) -> Result<Response> {
         let (edge, headers, principal) = (self.edge, &self.head.headers, self.principal.clone());
         let params = request.params::<Params>();
+        params.iter().for_each(|params| audited::name_target(entry, params));
         let is_stateless = stateless::is_requested(headers, params.as_ref().ok());
         let (mut client, params) = if is_stateless {
             let bad = |error: RpcError| Refusal::from(error).with_status(StatusCode::BAD_REQUEST);
@@ -90,7 +96,7 @@ impl Post<'_> {
             || params.meta.as_ref().is_some_and(|meta| meta.progress_token.is_some());
         client.can_stream = self.accept.names_sse || self.accept.sse && wants_more;
         client.base_url = origin::base_url(&edge.settings, &self.head.uri, headers);
-        Ok(self.send(dispatch(edge, &client, request, params).await?))
+        Ok(self.send(dispatch(edge, &client, request, params, entry).await?))
     }
 
     async fn initialize(
@@ -111,7 +117,11 @@ impl Post<'_> {
             && request.method == "initialize"
             && !stateless::is_requested(&self.head.headers, None)
         {
-            return self.initialize(request, |message| array(&[message])).await;
+            let entry = audited::begin(self.edge, &self.principal, request);
+            return audited::end(
+                entry,
+                self.initialize(request, |message| array(&[message])).await,
+            );
         }
         let mut client = identify(self.edge, self.principal.clone(), &self.head.headers).await?;
         if !client.revision.has_batches() {
@@ -152,7 +162,7 @@ async fn answer_in_batch(
     match message {
         Err(error) => Some(Refusal::from(error).to_message()),
         Ok(Message::Request(request)) => {
-            let reply = async { dispatch(edge, client, &request, request.params()?).await };
+            let reply = audited::dispatch(edge, client, &request);
             let refused = |refusal: Refusal| Some(refusal.answering(&request.id).to_message());
             reply.await.map_or_else(refused, Reply::into_message)
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_stream::stream;
 use futures::StreamExt;
 use geomcp_bus::{ChangeFeed, now, random_token};
+use geomcp_gate::Purpose;
 use geomcp_protocol::{RequestId, RpcError, encode, encode::Members};
 use geomcp_wire::bus::Change;
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,7 @@ use crate::{
     http::KEEP_ALIVE,
     refusal::{Refusal, Result},
     reply::{Event, Events, Reply},
+    tenure::{OnExpiry, while_admitted},
 };
 
 /// The changes that a listener wants.
@@ -169,6 +171,10 @@ pub async fn subscription(
             "a subscription holds up to {most} resources"
         )));
     }
+    if !interest.resource_subscriptions.iter().all(|uri| client.may_read(uri)) {
+        return Err(client.beyond_its_tools());
+    }
+    let place = Some(edge.gate.open_stream(&client.principal, Purpose::New).await?);
     let mut changes = Changes::open(edge, client, None).await?;
     let (draining, revision, id) = (edge.shutdown.draining.clone(), client.revision, id.clone());
     let meta = json!({ "io.modelcontextprotocol/subscriptionId": id });
@@ -183,5 +189,5 @@ pub async fn subscription(
         }
         yield encode::response(revision, &id, params()).into();
     };
-    Ok(Reply::Stream(events.boxed()))
+    Ok(Reply::Stream(while_admitted(edge, &client.principal, OnExpiry::End, place, events).boxed()))
 }

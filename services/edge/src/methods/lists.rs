@@ -46,6 +46,7 @@ pub fn discover(edge: &Edge, client: &Client) -> Members {
 pub async fn tools(edge: &Edge, client: &Client) -> Result<Members> {
     let manifests = edge.catalog.current(client).await?;
     let mut tools: Vec<_> = manifests.iter().flat_map(|(_, manifest)| &manifest.tools).collect();
+    tools.retain(|tool| client.principal.may_call(&tool.name));
     tools.sort_by_key(|tool| !tool.listed_first);
     let tools: Vec<_> = tools.iter().map(|tool| tool.listing(client.revision)).collect();
     Ok(cacheable(client, CATALOG_TTL_MS, Members::default().with("tools", tools)))
@@ -53,7 +54,9 @@ pub async fn tools(edge: &Edge, client: &Client) -> Result<Members> {
 
 pub async fn prompts(edge: &Edge, client: &Client, id: &RequestId) -> Result<Members> {
     let mut prompts = Vec::new();
-    for (toolset, manifest) in edge.catalog.current(client).await? {
+    let toolsets =
+        if client.is_kept_to_tools() { vec![] } else { edge.catalog.current(client).await? };
+    for (toolset, manifest) in toolsets {
         prompts.extend(manifest.prompts.iter().map(|prompt| json!(prompt)));
         if manifest.has_tenant_prompts {
             prompts.extend(calls::list_tenant_prompts(edge, client, id, toolset).await?);
@@ -78,6 +81,7 @@ async fn list_resources(
 ) -> Result<Members> {
     let manifests = edge.catalog.current(client).await?;
     let resources = manifests.iter().flat_map(|(_, manifest)| &manifest.resources);
+    let resources = resources.filter(|resource| client.may_read(&resource.uri));
     let listed: Vec<_> = resources.filter(|r| is_listed(r)).map(ResourceSpec::listing).collect();
     Ok(cacheable(client, CATALOG_TTL_MS, Members::default().with(key, listed)))
 }

@@ -1,5 +1,6 @@
 //! MCP's methods, whatever the transport.
 
+pub mod audited;
 pub mod inbound;
 pub mod listen;
 mod lists;
@@ -9,6 +10,7 @@ pub mod tasks;
 use std::sync::Arc;
 
 use axum::http::StatusCode;
+use geomcp_gate::Entry;
 use geomcp_protocol::{Params, Request, code, encode::Members};
 
 use crate::{
@@ -24,9 +26,10 @@ pub async fn dispatch(
     client: &Client,
     request: &Request<'_>,
     params: Params<'_>,
+    entry: &mut Entry,
 ) -> Result<Reply> {
     if request.method == "tools/call" {
-        return calls::call_tool(edge, client, &request.id, params).await;
+        return calls::call_tool(edge, client, &request.id, params, entry).await;
     }
     // Boxed, so that the future of a tool call need not hold room for every other method.
     Box::pin(dispatch_other(edge, client, request, params)).await

@@ -58,6 +58,7 @@ pub async fn initialize(
         None => {
             let mut session = blank_session(client);
             describe(&mut session);
+            edge.gate.count_session(&client.principal).await?;
             edge.sessions.create(client.tenant(), session).await?
         }
     };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::future::try_join_all;
 use geomcp_bus::{CallId, CallLog, Entry, Error as BusError, format_time, now};
+use geomcp_gate::Purpose;
 use geomcp_protocol::{ClientCapabilities, Params, RequestId, encode, encode::Members};
 use geomcp_wire::bus::{Cause, Outcome};
 use serde::Deserialize;
@@ -77,6 +78,10 @@ pub async fn result(
     params: Params<'_>,
 ) -> Result<Reply> {
     let (task, log, last) = find(edge, client, params.task_id).await?;
+    if client.can_stream {
+        // The relay counts its own stream.
+        drop(edge.gate.open_stream(&client.principal, Purpose::Continuation).await?);
+    }
     let first = log.next(0).await?.filter(|first| first.record.ordinal == 0);
     let from = first.ok_or(BusError::Lost)?;
     let name = StreamName { call: task, is_task: true, request_id: id.clone() };

@@ -1,11 +1,14 @@
 use geomcp_db::{Error, Planning, TenantDb};
 use jiff_sqlx::ToSqlx;
+use sqlx::{Connection, PgConnection};
 use uuid::Uuid;
 
 use crate::{event::NewEvent, region::Region};
 
 /// A batch can deadlock with one that has the same events in another order, or with a deletion.
 const ATTEMPTS: u32 = 5;
+/// More than all of a tenant's batches that can be in flight.
+const NEAR_LIMIT: u64 = 1_000_000;
 
 /// Batches of one source run side by side, but one that deadlocked runs again alone. The unique
 /// index alone finds stored events, so no plan depends on statistics that an import outdates.
@@ -49,39 +52,38 @@ pub struct Written {
     pub unchanged: u64,
 }
 
-/// Stores events, no two with the same external id, in one transaction.
-pub async fn upsert(db: &TenantDb, source: &str, events: &[NewEvent]) -> Result<Written, Error> {
-    // Ids from one process ascend, which the search below relies on.
-    let new_ids: Vec<Uuid> = events.iter().map(|_| Uuid::now_v7()).collect();
+/// Stores events, no two with the same external id, in one transaction. `None` means that the new
+/// ones would take the tenant past `most_events`, and that nothing was stored.
+pub async fn upsert(
+    db: &TenantDb,
+    source: &str,
+    events: &[NewEvent],
+    most_events: u64,
+) -> Result<Option<Written>, Error> {
     let mut attempt = 1;
-    let written = loop {
-        match write(db, source, &new_ids, events, attempt > 1).await {
+    loop {
+        match write(db, source, events, most_events, attempt > 1).await {
             Err(Error::Busy) if attempt < ATTEMPTS => attempt += 1,
-            outcome => break outcome?,
+            outcome => return outcome,
         }
-    };
-    // An updated event keeps its id.
-    let inserted = written.iter().filter(|id| new_ids.binary_search(id).is_ok()).count();
-    Ok(Written {
-        inserted: inserted as u64,
-        updated: (written.len() - inserted) as u64,
-        unchanged: (events.len() - written.len()) as u64,
-    })
+    }
 }
 
 async fn write(
     db: &TenantDb,
     source: &str,
-    ids: &[Uuid],
     events: &[NewEvent],
+    most_events: u64,
     alone: bool,
-) -> Result<Vec<Uuid>, Error> {
+) -> Result<Option<Written>, Error> {
     fn column<'a, T>(events: &'a [NewEvent], value: impl Fn(&'a NewEvent) -> T) -> Vec<T> {
         events.iter().map(value).collect()
     }
-    let query = sqlx::query_scalar(UPSERT)
+    // Ids from one process ascend, which the search below relies on.
+    let ids: Vec<Uuid> = events.iter().map(|_| Uuid::now_v7()).collect();
+    let query = sqlx::query_scalar::<_, Uuid>(UPSERT)
         .bind(source)
-        .bind(ids)
+        .bind(&ids)
         .bind(column(events, |event| event.external_id.as_str()))
         .bind(column(events, |event| event.region.map(Region::code)))
         .bind(column(events, |event| event.event_type.as_str()))
@@ -95,7 +97,31 @@ async fn write(
         .bind(column(events, |event| event.url.as_deref()))
         .bind(column(events, |event| event.payload.get()))
         .bind(alone);
-    db.run(Planning::Once, async |connection| Ok(query.fetch_all(connection).await?)).await
+    db.run(Planning::Once, async |connection| {
+        let mut transaction = connection.begin().await?;
+        let written = query.fetch_all(&mut *transaction).await?;
+        // An updated event keeps its id.
+        let inserted = written.iter().filter(|id| ids.binary_search(id).is_ok()).count() as u64;
+        if inserted > 0 && !has_room(&mut transaction, inserted, most_events).await? {
+            transaction.rollback().await?;
+            return Ok(None);
+        }
+        transaction.commit().await?;
+        let unchanged = (events.len() - written.len()) as u64;
+        Ok(Some(Written { inserted, updated: written.len() as u64 - inserted, unchanged }))
+    })
+    .await
+}
+
+/// The count is of committed events. Near the limit batches commit in turn, so that it is exact.
+async fn has_room(connection: &mut PgConnection, more: u64, most: u64) -> sqlx::Result<bool> {
+    let count = || sqlx::query_scalar::<_, i64>("SELECT stored_events()");
+    if count().fetch_one(&mut *connection).await?.unsigned_abs() + more + NEAR_LIMIT <= most {
+        return Ok(true);
+    }
+    let turn = sqlx::query("SELECT pg_advisory_xact_lock(hashtextextended(current_tenant(), 0))");
+    turn.execute(&mut *connection).await?;
+    Ok(count().fetch_one(connection).await?.unsigned_abs() + more <= most)
 }
 
 /// Notes that an import of the source has just finished.

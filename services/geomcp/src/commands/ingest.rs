@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use geomcp_ingest::Update;
+use geomcp_runtime::http_client;
 use reqwest::{Method, RequestBuilder, Response};
 
-use crate::{remote::http_client, settings::Settings};
+use crate::settings::Settings;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 

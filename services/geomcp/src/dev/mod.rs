@@ -9,9 +9,9 @@ mod saved;
 use std::{fs, path::Path};
 
 use anyhow::Context;
-use geomcp_auth::{AuthError, Authenticator, KeyDigest};
-use geomcp_db::{Access, Db};
-use geomcp_wire::control::CreateTenantRequest;
+use geomcp_auth::{KeyDigest, Scope};
+use geomcp_db::{Access, Db, Error};
+use geomcp_wire::control::{CreateKeyRequest, CreateTenantRequest};
 use serde_json::json;
 use tokio::net::TcpListener;
 use tonic::Code;
@@ -23,7 +23,7 @@ pub use self::{
     process::{Process, free_port},
 };
 use crate::{
-    commands::operator::Operator,
+    commands::operator::{self, answer},
     serve::{Role, Server, local_url},
     settings::Settings,
 };
@@ -108,14 +108,20 @@ async fn serve(
 
 /// The key of the last run if it still works, or else a new one.
 async fn demo_key(settings: &Settings, earlier: &str) -> anyhow::Result<String> {
-    match Authenticator::new(settings.control_channel()?).resolve(KeyDigest::of(earlier)).await {
-        Err(AuthError::Invalid) => {}
-        resolved => return Ok(resolved.map(|_| earlier.into())?),
-    }
-    let operator = Operator::new(settings)?;
+    let mut control = operator::connect(settings)?;
     let tenant = CreateTenantRequest { name: TENANT.into(), ..CreateTenantRequest::default() };
-    match operator.create_tenant(tenant).await {
-        Err(status) if status.code() != Code::AlreadyExists => Err(status.into()),
-        _ => Ok(operator.create_key(TENANT.into()).await?),
+    match control.create_tenant(tenant).await {
+        Err(status) if status.code() == Code::AlreadyExists => {}
+        created => drop(answer(created)?),
     }
+    let db = Db::new(&settings.database, Access::Owner)?;
+    let works = sqlx::query("SELECT FROM api_keys k WHERE digest = $1 AND is_live(k)");
+    let works = works.bind(KeyDigest::of(earlier).0);
+    if db.run(async |db| works.fetch_optional(db).await.map_err(Error::from)).await?.is_some() {
+        return Ok(earlier.into());
+    }
+    let (tenant, name, scopes) =
+        (TENANT.into(), "dev".into(), Scope::ALL.map(|s| s.to_string()).into());
+    let request = CreateKeyRequest { tenant, name, scopes, ..CreateKeyRequest::default() };
+    Ok(answer(control.create_key(request).await)?.secret)
 }

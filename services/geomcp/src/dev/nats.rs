@@ -5,7 +5,7 @@ use std::{
 };
 
 use anyhow::Context;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::net::TcpStream;
 
 use super::{Process, programs::NATS, saved::write_private};
@@ -16,16 +16,22 @@ pub struct Nats {
     port: u16,
     password: String,
     cluster: Option<(u16, Vec<u16>)>,
+    tls: Option<Value>,
 }
 
 impl Nats {
     pub fn new(dir: &Path, port: u16, password: &str) -> Self {
-        Self { dir: dir.into(), port, password: password.into(), cluster: None }
+        Self { dir: dir.into(), port, password: password.into(), cluster: None, tls: None }
     }
 
     /// Makes it one of a cluster whose servers route to each other on `ports`.
     pub fn clustered(self, own_port: u16, ports: &[u16]) -> Self {
         Self { cluster: Some((own_port, ports.into())), ..self }
+    }
+
+    /// `tls` is the block of that name in nats-server's configuration.
+    pub fn secured(self, tls: Value) -> Self {
+        Self { tls: Some(tls), ..self }
     }
 
     pub fn url(&self) -> String {
@@ -51,6 +57,9 @@ impl Nats {
             let routes: Vec<_> =
                 ports.iter().map(|port| format!("nats://127.0.0.1:{port}")).collect();
             config["cluster"] = json!({ "name": "geomcp", "listen": format!("127.0.0.1:{own_port}"), "routes": routes });
+        }
+        if let Some(tls) = &self.tls {
+            config["tls"] = tls.clone();
         }
         let config_file = self.dir.join("nats.conf");
         write_private(&config_file, &format!("{config:#}"))?;

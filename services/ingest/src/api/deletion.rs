@@ -11,11 +11,10 @@ use geomcp_geo::{
 };
 use serde_json::{Value, json};
 
-use super::Caller;
-use crate::{Error, value::quoted};
+use crate::{Caller, Error, value::quoted};
 
 pub async fn delete(
-    Caller(db): Caller,
+    caller: Caller,
     Query(query): Query<Vec<(String, String)>>,
     arguments: Result<Query<FilterArgs>, QueryRejection>,
 ) -> Result<Json<Value>, Error> {
@@ -43,7 +42,9 @@ pub async fn delete(
             "that would delete every event; give a source or a filter, or --all (all=true)",
         ));
     }
-    let count = store::delete(&db, &filter, deletion).await?;
+    let target: Vec<_> = query.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    let deleting = async { Ok(store::delete(&caller.db, &filter, deletion).await?) };
+    let count = caller.perform(caller.entry("events/delete", &target.join(" ")), deleting).await?;
     Ok(Json(match deletion {
         Deletion::Real => json!({ "deleted": count }),
         Deletion::DryRun => json!({ "would_delete": count }),

@@ -4,7 +4,7 @@ use geomcp_wire::ingest::{
 };
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::{Error, Ingest, import::Import};
+use crate::{Caller, Error, Ingest, import::Import};
 
 #[tonic::async_trait]
 impl IngestService for Ingest {
@@ -24,7 +24,7 @@ async fn import(
     request: Request<Streaming<ImportRequest>>,
 ) -> Result<ImportReport, Error> {
     let (metadata, _, mut messages) = request.into_parts();
-    let db = ingest.caller_db(&metadata.into_headers()).await?;
+    let caller = Caller::admit(ingest, &metadata.into_headers()).await?;
     let first = messages.message().await.map_err(|status| Error::invalid(status.message()))?;
     let ImportRequest { options, data } = first.unwrap_or_default();
     let rest = messages.map(|message| match message {
@@ -34,6 +34,6 @@ async fn import(
     });
     let chunks = stream::iter([Ok(data)]).chain(rest);
     let (import, _progress) =
-        Import::receive(ingest, db, options.unwrap_or_default(), chunks).await?;
+        Import::receive(ingest, caller, options.unwrap_or_default(), chunks).await?;
     import.run().await
 }

@@ -10,20 +10,15 @@ use std::sync::Arc;
 use axum::{
     Json, Router,
     extract::FromRequestParts,
-    http::{
-        HeaderValue, StatusCode,
-        header::{RETRY_AFTER, WWW_AUTHENTICATE},
-        request::Parts,
-    },
-    response::{IntoResponse, Response},
+    http::{HeaderValue, StatusCode, header::RETRY_AFTER, request::Parts},
+    response::{AppendHeaders, IntoResponse, Response},
     routing::{get, post, put},
 };
-use geomcp_db::TenantDb;
 use geomcp_wire::ingest::ingest_service_server::{IngestServiceServer, SERVICE_NAME};
 
 pub use upload::{UPDATES_MEDIA_TYPE, Update};
 
-use crate::{Error, Ingest};
+use crate::{Caller, Error, Ingest};
 
 pub const EVENTS_PATH: &str = "/ingest/events";
 pub const PROMPTS_PATH: &str = "/ingest/prompts";
@@ -38,27 +33,23 @@ pub fn routes(ingest: Arc<Ingest>) -> Router {
         .route_service(&format!("/{SERVICE_NAME}/{{method}}"), grpc)
 }
 
-/// A handler that takes this has an authenticated tenant.
-struct Caller(TenantDb);
-
 impl FromRequestParts<Arc<Ingest>> for Caller {
     type Rejection = Error;
 
     async fn from_request_parts(request: &mut Parts, ingest: &Arc<Ingest>) -> Result<Self, Error> {
-        ingest.caller_db(&request.headers).await.map(Self)
+        Self::admit(ingest, &request.headers).await
     }
 }
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let (status, _) = self.statuses();
-        let mut response = (status, Json(Update::Error(self.disclose()))).into_response();
-        let (name, value) = match status {
-            StatusCode::UNAUTHORIZED => (WWW_AUTHENTICATE, "Bearer"),
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => (RETRY_AFTER, "5"),
-            _ => return response,
+        let is_passing =
+            matches!(status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE);
+        let header = match &self {
+            Self::Denied(denial) => denial.header(None),
+            _ => is_passing.then(|| (RETRY_AFTER, HeaderValue::from_static("5"))),
         };
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
-        response
+        (status, AppendHeaders(header), Json(Update::Error(self.disclose()))).into_response()
     }
 }

@@ -12,8 +12,7 @@ use geomcp_geo::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Caller;
-use crate::{Error, value::quoted};
+use crate::{Caller, Error, value::quoted};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,12 +22,12 @@ pub struct Draft {
     template: String,
 }
 
-pub async fn list(Caller(db): Caller) -> Result<Json<Value>, Error> {
-    Ok(Json(json!({ "prompts": prompts::templates(&db).await? })))
+pub async fn list(caller: Caller) -> Result<Json<Value>, Error> {
+    Ok(Json(json!({ "prompts": prompts::templates(&caller.db).await? })))
 }
 
 pub async fn save(
-    Caller(db): Caller,
+    caller: Caller,
     Path(slug): Path<String>,
     draft: Result<Json<Draft>, JsonRejection>,
 ) -> Result<Json<Template>, Error> {
@@ -37,20 +36,23 @@ pub async fn save(
     let category = category.unwrap_or_else(|| templates::DEFAULT_CATEGORY.to_owned());
     let template = Template { slug, category, title, template };
     template.validate().map_err(Error::Invalid)?;
-    match templates::save(&db, &template).await? {
-        true => Ok(Json(template)),
-        false => Err(Error::invalid(format!(
-            "a tenant may have {MAX_TEMPLATES} prompt templates; delete one first",
-        ))),
-    }
+    let saving = async {
+        let full = format!("a tenant may have {MAX_TEMPLATES} prompt templates; delete one first");
+        templates::save(&caller.db, &template).await?.then_some(()).ok_or(Error::Invalid(full))
+    };
+    caller.perform(caller.entry("prompts/save", &template.slug), saving).await?;
+    Ok(Json(template))
 }
 
-pub async fn delete(Caller(db): Caller, Path(slug): Path<String>) -> Result<StatusCode, Error> {
-    match templates::is_slug(&slug) && templates::delete(&db, &slug).await? {
-        true => Ok(StatusCode::NO_CONTENT),
-        false => Err(Error::NotFound(format!(
-            "the tenant has no prompt template {} of its own",
-            quoted(&slug)
-        ))),
-    }
+pub async fn delete(caller: Caller, Path(slug): Path<String>) -> Result<StatusCode, Error> {
+    let deleting = async {
+        match templates::is_slug(&slug) && templates::delete(&caller.db, &slug).await? {
+            true => Ok(StatusCode::NO_CONTENT),
+            false => Err(Error::NotFound(format!(
+                "the tenant has no prompt template {} of its own",
+                quoted(&slug)
+            ))),
+        }
+    };
+    caller.perform(caller.entry("prompts/delete", &slug), deleting).await
 }

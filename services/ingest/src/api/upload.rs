@@ -17,8 +17,7 @@ use geomcp_wire::ingest::{ImportOptions, ImportReport};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-use super::Caller;
-use crate::{Error, Ingest, Progress, import::Import, value::quoted};
+use crate::{Caller, Error, Ingest, Progress, import::Import, value::quoted};
 
 /// A client that accepts this gets an `Update` a line, the last of them a report or an error.
 pub const UPDATES_MEDIA_TYPE: &str = "application/x-ndjson";
@@ -42,12 +41,12 @@ pub async fn import(
 ) -> Result<Response, Error> {
     let mut chunks = body.into_data_stream();
     let receiving = async {
-        let Caller(db) = caller?;
+        let caller = caller?;
         if headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"multipart/"))
         {
             return Err(Error::invalid("send the file itself as the body, not a multipart form"));
         }
-        Import::receive(&ingest, db, options(query)?, &mut chunks).await
+        Import::receive(&ingest, caller, options(query)?, &mut chunks).await
     };
     let (import, progress) = receiving.await.inspect_err(|_| linger(chunks))?;
     if headers.get(ACCEPT).is_some_and(|accepted| accepted == UPDATES_MEDIA_TYPE) {

@@ -2,7 +2,8 @@
 
 use std::{convert::Infallible, io, pin::pin, sync::Arc, time::Duration};
 
-use hyper::service::service_fn;
+use axum::extract::{ConnectInfo, Request};
+use hyper::{body::Incoming, service::service_fn};
 use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
     server::conn::auto::Builder,
@@ -12,19 +13,32 @@ use tokio::{
     sync::SetOnce,
     time::{sleep, timeout},
 };
+use tokio_rustls::server::TlsStream;
+use tokio_util::either::Either;
 
-use super::{HEADER_BYTES, HttpServer};
+use super::{Certificate, HEADER_BYTES, HttpServer};
 
 /// In the drain, how long a request that is already on its way has to arrive.
 const LAST_REQUEST_TIME: Duration = Duration::from_millis(250);
+const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 
 impl HttpServer {
     pub(super) async fn converse(self: Arc<Self>, stream: TcpStream) {
         if let Err(error) = self.tune(&stream) {
             tracing::debug!(%error, "cannot set a socket's options");
         }
+        let Ok(peer) = stream.peer_addr() else { return };
+        let stream = match &self.certificate {
+            None => Either::Left(stream),
+            // Boxed, so that a plain connection need not hold room for a handshake.
+            Some(certificate) => match Box::pin(Self::shake_hands(certificate, stream)).await {
+                Ok(stream) => Either::Right(Box::new(stream)),
+                Err(error) => return tracing::debug!(%error, "a TLS handshake failed"),
+            },
+        };
         let first_request = Arc::new(SetOnce::new());
-        let service = service_fn(|request| {
+        let service = service_fn(|mut request: Request<Incoming>| {
+            request.extensions_mut().insert(ConnectInfo(peer));
             let _ = first_request.set(());
             let server = self.clone();
             async move { Ok::<_, Infallible>(server.answer(request).await) }
@@ -49,6 +63,13 @@ impl HttpServer {
         if let Err(error) = ended {
             tracing::debug!(%error, "a connection broke");
         }
+    }
+
+    async fn shake_hands(
+        certificate: &Certificate,
+        stream: TcpStream,
+    ) -> io::Result<TlsStream<TcpStream>> {
+        timeout(HANDSHAKE_TIME, certificate.acceptor().accept(stream)).await?
     }
 
     fn tune(&self, stream: &TcpStream) -> io::Result<()> {

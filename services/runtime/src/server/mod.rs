@@ -1,9 +1,10 @@
 //! The listener that a process's roles share.
 
+mod certificate;
 mod connection;
 mod front;
 
-use std::{net::SocketAddr, sync::Arc};
+use std::{net::SocketAddr, path::PathBuf, sync::Arc};
 
 use anyhow::Context;
 use axum::{Router, serve::Listener};
@@ -14,6 +15,7 @@ use tokio::{
     sync::{Semaphore, SetOnce},
 };
 
+use self::certificate::Certificate;
 use crate::Shutdown;
 
 /// For the request line and the headers together.
@@ -22,6 +24,8 @@ const HEADER_BYTES: usize = 64 * 1024;
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct HttpSettings {
+    pub cert_file: Option<PathBuf>,
+    pub key_file: Option<PathBuf>,
     pub connections: usize,
     pub header_timeout: SignedDuration,
     pub stall_timeout: SignedDuration,
@@ -29,6 +33,7 @@ pub struct HttpSettings {
 
 pub struct HttpServer {
     settings: HttpSettings,
+    certificate: Option<Certificate>,
     routes: SetOnce<Router>,
     shutdown: Shutdown,
 }
@@ -39,11 +44,16 @@ pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
 
 impl HttpServer {
     /// Answers `/health` and `/ready` until the drain. Other requests wait for [`Self::open`].
-    pub fn start(listener: TcpListener, settings: &HttpSettings, shutdown: &Shutdown) -> Arc<Self> {
+    pub fn start(
+        listener: TcpListener,
+        settings: &HttpSettings,
+        shutdown: &Shutdown,
+    ) -> anyhow::Result<Arc<Self>> {
+        let certificate = Certificate::of(settings)?;
         let (settings, routes) = (settings.clone(), SetOnce::new());
-        let server = Arc::new(Self { settings, routes, shutdown: shutdown.clone() });
+        let server = Arc::new(Self { settings, certificate, routes, shutdown: shutdown.clone() });
         shutdown.requests.spawn(server.clone().accept(listener));
-        server
+        Ok(server)
     }
 
     /// Serves `routes`, which makes the process ready.

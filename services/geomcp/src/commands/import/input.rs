@@ -5,12 +5,11 @@ use std::{io, path::Path, time::Duration};
 use anyhow::{Context, ensure};
 use axum::body::Bytes;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use geomcp_runtime::http_client;
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use tokio::io::AsyncRead;
 use tokio_util::io::ReaderStream;
-
-use crate::remote::http_client;
 
 pub const STANDARD_INPUT: &str = "-";
 const CHUNK_BYTES: usize = 256 * 1024;

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{Cluster, Mcp, http};
+use crate::support::{Cluster, Mcp, eventually, http};
 
 async fn link(client: &Mcp) -> String {
     client.call("export_events", json!({ "format": "ndjson" })).await["url"]
@@ -20,8 +20,8 @@ async fn a_link_works_on_any_edge_until_its_key_is_gone() {
     assert_eq!(get(&url).await.text().await.unwrap().lines().count(), 10);
     let guessed = format!("{}/downloads/{}/events.ndjson", cluster.edges[1].url, "0".repeat(32));
     assert_eq!(get(&guessed).await.status(), 404);
-    sqlx::query("DELETE FROM api_keys").execute(&mut cluster.sql().await).await.unwrap();
-    assert_eq!(get(&url).await.status(), 404);
+    cluster.succeed(&["key", "revoke", &tenant.key_id]).await;
+    eventually("the link dies", async || get(&url).await.status() == 404).await;
 }
 
 #[tokio::test]

@@ -27,7 +27,7 @@ async fn without_postgres_calls_are_refused_and_then_service_returns() {
     until_search_works(&client).await;
     cluster.postgres_process = None;
     assert_retryable(&client, "tools/call", json!({ "name": "search" }), "database").await;
-    assert_retryable(&unseen, "ping", json!({}), "key cannot be checked").await;
+    assert_retryable(&unseen, "ping", json!({}), "credential cannot be checked").await;
     let export =
         client.stream(1, "export_events", json!({ "delivery": "stream" })).await.rest().await;
     assert_eq!(export[0]["error"]["data"]["retryable"], true, "{export:?}");

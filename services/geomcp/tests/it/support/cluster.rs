@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use geomcp::dev::{Nats, Postgres, Process, free_port};
 use geomcp_db::{Access, Db};
 use jiff::SignedDuration;
+use serde_json::Value;
 use sqlx::{Connection, PgConnection};
 use tempfile::TempDir;
 use tokio::process::Command;
@@ -16,6 +17,7 @@ const POSTGRES_SETTINGS: &[&str] = &["fsync=off", "shared_buffers=128MB"];
 pub struct Tenant {
     pub name: String,
     pub key: String,
+    pub key_id: String,
 }
 
 /// A Postgres, a NATS and `geomcp` processes of one test's own.
@@ -173,11 +175,26 @@ impl Cluster {
 
     /// Another principal of the tenant.
     pub async fn new_key(&self, tenant: &str) -> Tenant {
-        let key = self.succeed(&["key", "create", "--tenant", tenant]).await;
-        Tenant { name: tenant.into(), key: key.trim().into() }
+        self.key_with(tenant, &[]).await
     }
 
-    async fn succeed(&self, arguments: &[&str]) -> String {
+    /// `flags` are those of `key create`.
+    pub async fn key_with(&self, tenant: &str, flags: &[&str]) -> Tenant {
+        let created = self.json(&[&["key", "create", "--tenant", tenant], flags].concat()).await;
+        let text = |value: &Value| value.as_str().unwrap().into();
+        Tenant {
+            name: tenant.into(),
+            key: text(&created["secret"]),
+            key_id: text(&created["key"]["id"]),
+        }
+    }
+
+    /// What an operator command prints with `--json`.
+    pub async fn json(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.succeed(&[arguments, &["--json"]].concat()).await).unwrap()
+    }
+
+    pub async fn succeed(&self, arguments: &[&str]) -> String {
         super::output_of(&mut self.command(arguments)).await
     }
 

@@ -45,13 +45,18 @@ impl Node {
         self.start_until("/ready").await.unwrap();
     }
 
-    /// Starts it and waits for a probe to pass. Fails if the process ends first.
-    pub async fn start_until(&mut self, probe: &str) -> anyhow::Result<()> {
+    /// A process that nothing waits for.
+    pub fn spawn(&self) -> Process {
         let mut program = self.launcher.iter().cloned().chain([binary()]);
         let mut command = Process::command(program.next().unwrap());
         command.args(program);
         command.arg("serve").args(&self.roles).args(["--listen", &self.url["http://".len()..]]);
-        let process = Process::spawn(command.envs(&self.env), &self.log).unwrap();
+        Process::spawn(command.envs(&self.env), &self.log).unwrap()
+    }
+
+    /// Starts it and waits for a probe to pass. Fails if the process ends first.
+    pub async fn start_until(&mut self, probe: &str) -> anyhow::Result<()> {
+        let process = self.spawn();
         let probe =
             http().get(format!("{}{probe}", self.url)).timeout(std::time::Duration::from_secs(1));
         let is_ready = async || {
