@@ -15,13 +15,8 @@ const FILES: &[&str] = &[
 const JSON_MESSAGES: [&str; 4] = ["ImportReport", "Rejection", "MappedField", CONTROL];
 const CONTROL: &str = ".geomcp.control.v1";
 /// Those that /manage reads from its callers, where a misspelt name must not pass as unset.
-const JSON_REQUESTS: [&str; 5] = [
-    "CreateKeyRequest",
-    "RotateKeyRequest",
-    "ExpireKeyRequest",
-    "ListUsageRequest",
-    "ListAuditRequest",
-];
+const JSON_REQUESTS: [&str; 4] =
+    ["CreateKeyRequest", "RotateKeyRequest", "ListUsageRequest", "ListAuditRequest"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={PROTO_ROOT}");

@@ -16,7 +16,7 @@ const RECHECK_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Authenticator {
     grants: Grants,
-    throttle: Throttle,
+    throttle: Arc<Throttle>,
     oauth: OAuth,
 }
 
@@ -24,7 +24,7 @@ impl Authenticator {
     /// While control is down, its last answers are used for `outage_grace`.
     pub fn new(control: Authorized, outage_grace: Duration, oauth: OAuth) -> Self {
         let control = CredentialServiceClient::new(control);
-        let throttle = Throttle::new(control.clone());
+        let throttle = Arc::new(Throttle::new(control.clone()));
         Self { grants: Grants::new(control, outage_grace), throttle, oauth }
     }
 
@@ -64,19 +64,15 @@ impl Authenticator {
             if let Err(error) = grant.principal.check() {
                 return error;
             }
-            let mut changed = grant.changed.clone();
-            changed.mark_unchanged();
             let left = grant.principal.expires_at.map(|end| Timestamp::now().duration_until(end));
             let wait = left.map_or(RECHECK_EVERY, |left| left.unsigned_abs().min(RECHECK_EVERY));
-            if !grant.is_superseded() {
-                let _ = tokio::time::timeout(wait, changed.changed()).await;
-            }
+            let _ = tokio::time::timeout(wait, grant.superseded()).await;
         }
     }
 
-    /// Makes the tenant's callers be looked up again.
-    pub fn tenant_changed(&self, tenant: &str) {
-        self.grants.tenant_changed(tenant);
+    /// Makes the callers of the tenant with that name, or the key with that id, be looked up again.
+    pub fn note_change(&self, name: &str) {
+        self.grants.note_change(name);
     }
 
     async fn grant(&self, subject: &Subject) -> Result<Arc<Grant>, AuthError> {

@@ -23,8 +23,11 @@ const CACHED_GRANTS: u64 = 100_000;
 const RENEW_AFTER: Duration = Duration::from_secs(10);
 /// An answer this old is renewed first. It bounds the effect of a missed announcement.
 const STALE_AFTER: Duration = Duration::from_secs(25);
+/// Bounds the questions that tokens for a deleted tenant can cause.
+const UNKNOWN_TENANT_TIME: Duration = Duration::from_secs(1);
+const UNKNOWN_TENANT: AuthError = AuthError::BadToken("its tenant does not exist");
 
-/// When a change to a tenant was last announced.
+/// When a change to a tenant or a key was last announced.
 type Changed = watch::Sender<Option<Instant>>;
 
 pub struct Grant {
@@ -34,12 +37,25 @@ pub struct Grant {
     /// When control last failed to answer.
     unanswered: Mutex<Option<Instant>>,
     is_renewing: AtomicBool,
-    pub changed: watch::Receiver<Option<Instant>>,
+    /// Of its tenant, and of its key.
+    changes: [watch::Receiver<Option<Instant>>; 2],
 }
 
 impl Grant {
     pub fn is_superseded(&self) -> bool {
-        self.changed.borrow().is_some_and(|changed| changed >= self.confirmed)
+        self.changes.iter().any(|changed| self.precedes(&changed.borrow()))
+    }
+
+    pub async fn superseded(&self) {
+        let [mut tenant, mut key] = self.changes.clone();
+        tokio::select! {
+            _ = tenant.wait_for(|changed| self.precedes(changed)) => {}
+            _ = key.wait_for(|changed| self.precedes(changed)) => {}
+        }
+    }
+
+    fn precedes(&self, change: &Option<Instant>) -> bool {
+        change.is_some_and(|changed| changed >= self.confirmed)
     }
 }
 
@@ -49,7 +65,9 @@ pub struct Grants {
     cache: Cache<Subject, Arc<Grant>>,
     /// Holds nothing for long. It makes callers who need the same answer share one question.
     questions: Cache<Subject, Arc<Grant>>,
-    tenants: Arc<Mutex<HashMap<String, Changed>>>,
+    unknown_tenants: Cache<Subject, ()>,
+    /// By tenant name and by key id.
+    changes: Arc<Mutex<HashMap<String, Changed>>>,
 }
 
 impl Grants {
@@ -58,7 +76,8 @@ impl Grants {
             control,
             cache: Cache::builder().max_capacity(CACHED_GRANTS).time_to_live(outage_grace).build(),
             questions: Cache::builder().time_to_live(Duration::ZERO).build(),
-            tenants: Arc::default(),
+            unknown_tenants: Cache::builder().time_to_live(UNKNOWN_TENANT_TIME).build(),
+            changes: Arc::default(),
         }
     }
 
@@ -101,6 +120,9 @@ impl Grants {
     }
 
     pub async fn ask(&self, subject: &Subject) -> Result<Arc<Grant>, AuthError> {
+        if self.unknown_tenants.contains_key(subject) {
+            return Err(UNKNOWN_TENANT);
+        }
         let arrived = Instant::now();
         loop {
             // Boxed, so that the future of every request need not hold room for a gRPC call.
@@ -119,23 +141,26 @@ impl Grants {
             Subject::Key(key) => {
                 (resolve_request::Subject::KeyDigest(key.0.to_vec().into()), AuthError::UnknownKey)
             }
-            Subject::Tenant(name) => (
-                resolve_request::Subject::Tenant(name.to_string()),
-                AuthError::BadToken("its tenant does not exist"),
-            ),
+            Subject::Tenant(name) => {
+                (resolve_request::Subject::Tenant(name.to_string()), UNKNOWN_TENANT)
+            }
         };
         match self.control.clone().resolve(ResolveRequest { subject: Some(asked_about) }).await {
             Ok(answer) => {
                 let principal = Arc::new(Principal::new(subject.clone(), answer.into_inner()));
-                let changed = self.with_tenant(&principal.tenant.name, Changed::subscribe);
+                let changes = [&principal.tenant.name, &principal.id]
+                    .map(|name| self.with_changes(name, Changed::subscribe));
                 let (unanswered, is_renewing) = Default::default();
                 let grant =
-                    Arc::new(Grant { principal, confirmed, unanswered, is_renewing, changed });
+                    Arc::new(Grant { principal, confirmed, unanswered, is_renewing, changes });
                 self.cache.insert(subject.clone(), grant.clone()).await;
                 Ok(grant)
             }
             Err(status) if status.code() == Code::NotFound => {
                 self.cache.invalidate(subject).await;
+                if unknown == UNKNOWN_TENANT {
+                    self.unknown_tenants.insert(subject.clone(), ()).await;
+                }
                 Err(unknown)
             }
             Err(status) => {
@@ -145,17 +170,17 @@ impl Grants {
         }
     }
 
-    pub fn tenant_changed(&self, tenant: &str) {
-        self.with_tenant(tenant, |changed| changed.send_replace(Some(Instant::now())));
+    pub fn note_change(&self, name: &str) {
+        self.with_changes(name, |changed| changed.send_replace(Some(Instant::now())));
     }
 
-    fn with_tenant<T>(&self, tenant: &str, work: impl FnOnce(&Changed) -> T) -> T {
-        let mut tenants = self.tenants.lock().expect("not poisoned");
-        if tenants.len() == tenants.capacity() {
+    fn with_changes<T>(&self, name: &str, work: impl FnOnce(&Changed) -> T) -> T {
+        let mut changes = self.changes.lock().expect("not poisoned");
+        if changes.len() == changes.capacity() {
             // A recent change stays, for a question that is on its way.
             let is_recent = |changed: Instant| changed.elapsed() < STALE_AFTER;
-            tenants.retain(|_, kept| !kept.is_closed() || kept.borrow().is_some_and(is_recent));
+            changes.retain(|_, kept| !kept.is_closed() || kept.borrow().is_some_and(is_recent));
         }
-        work(tenants.entry(tenant.into()).or_default())
+        work(changes.entry(name.into()).or_default())
     }
 }

@@ -5,7 +5,7 @@
 
 use std::{
     collections::HashSet,
-    sync::Mutex,
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
@@ -48,13 +48,15 @@ impl Throttle {
     }
 
     /// Whether control may be asked about a key that is not cached.
-    pub async fn admit(&self, key: &KeyDigest) -> Result<(), AuthError> {
+    pub async fn admit(self: &Arc<Self>, key: &KeyDigest) -> Result<(), AuthError> {
         let is_listed = || self.prefixes.lock().expect("not poisoned").contains(&key.prefix());
         if is_listed() || self.spend() {
             return Ok(());
         }
         // The key may be newer than the list. The wait also slows whoever is guessing.
-        self.update(Instant::now()).await?;
+        // It is a task, so that a caller who leaves does not cut it short for the others.
+        let update = tokio::spawn(self.clone().update(Instant::now()));
+        update.await.map_err(|_| AuthError::Unavailable)??;
         if is_listed() { Ok(()) } else { Err(AuthError::Throttled) }
     }
 
@@ -80,7 +82,7 @@ impl Throttle {
     }
 
     /// Makes the list hold every key that existed at `arrived`.
-    async fn update(&self, arrived: Instant) -> Result<(), AuthError> {
+    async fn update(self: Arc<Self>, arrived: Instant) -> Result<(), AuthError> {
         let mut last = self.last_update.lock().await;
         if let Some(last) = *last {
             if last.started >= arrived {

@@ -2,7 +2,7 @@
 
 use geomcp_wire::bus::{Activity, Added, Call, Operation, Outcome};
 
-use crate::{Bus, CallLog, Error, Gauge, Holding, Result, subject};
+use crate::{Bus, CallLog, Counts, Error, Gauge, Holding, Result, subject};
 
 /// Below this share of its limit, a tenant's bytes can wait for the next regular report.
 const URGENT_SHARE: u64 = 50;
@@ -57,6 +57,9 @@ impl Bus {
         let expired = Outcome::deadline_passed();
         let outcome = last.as_ref().and_then(|last| last.outcome()).unwrap_or(&expired);
         let duration = last.as_ref().map(|last| last.record.written - last.state().accepted);
+        if !outcome.counts_as_call() {
+            self.tally.with(&caller.tenant, Counts::refund_call);
+        }
         self.record(Activity {
             id: subject::call_of(&call.log).as_bytes().to_vec().into(),
             tenant: caller.tenant.clone(),

@@ -10,14 +10,14 @@ use crate::{
 };
 
 impl Bus {
-    /// Tells every process to look the tenant's callers up again. One that is cut off misses it.
-    pub async fn announce_tenant(&self, tenant: &str) -> Result<()> {
+    /// Tells every process to look a tenant or a key id up again. One that is cut off misses it.
+    pub async fn announce_change_of(&self, name: &str) -> Result<()> {
         self.require_connection()?;
-        let publish = self.client.publish(TENANT_CHANGES, tenant.to_owned().into());
+        let publish = self.client.publish(TENANT_CHANGES, name.to_owned().into());
         publish.await.map_err(Error::unavailable)
     }
 
-    pub async fn tenant_announcements(&self) -> Result<impl Stream<Item = String> + use<>> {
+    pub async fn changed_names(&self) -> Result<impl Stream<Item = String> + use<>> {
         let messages = self.client.subscribe(TENANT_CHANGES).await.map_err(Error::unavailable)?;
         Ok(messages.map(|message| String::from_utf8_lossy(&message.payload).into_owned()))
     }

@@ -12,7 +12,7 @@ use std::{path::PathBuf, sync::Arc};
 
 use axum::Router;
 use geomcp_bus::Bus;
-use geomcp_db::Db;
+use geomcp_db::{Access, Db};
 use geomcp_gate::Gate;
 use geomcp_runtime::Shutdown;
 use jiff::SignedDuration;
@@ -36,6 +36,8 @@ pub struct Settings {
 pub struct Control {
     settings: Settings,
     db: Db,
+    /// For usage and audit lists, which can be slow and must not hold up the checking of keys.
+    reports: Db,
     bus: Bus,
     /// The names of the toolsets that a tenant can be given.
     toolsets: Vec<&'static str>,
@@ -44,20 +46,25 @@ pub struct Control {
 }
 
 impl Control {
-    /// Starts the background jobs. `db` must have owner access.
+    /// Starts the background jobs.
     pub fn start(
         settings: &Settings,
         toolsets: Vec<&'static str>,
-        db: Db,
+        database: &geomcp_db::Settings,
         bus: &Bus,
         shutdown: &Shutdown,
-    ) -> Arc<Self> {
+    ) -> sqlx::Result<Arc<Self>> {
+        let pool = |pool_size| {
+            Db::new(&geomcp_db::Settings { pool_size, ..database.clone() }, Access::Owner)
+        };
+        let for_reports = database.pool_size.div_ceil(4);
+        let (db, reports) = (pool((database.pool_size - for_reports).max(1))?, pool(for_reports)?);
         let (settings, bus, sweep_now) = (settings.clone(), bus.clone(), Notify::new());
-        let control = Arc::new(Self { settings, db, bus, toolsets, sweep_now });
+        let control = Arc::new(Self { settings, db, reports, bus, toolsets, sweep_now });
         tokio::spawn(
             shutdown.draining.clone().run_until_cancelled_owned(jobs::run(control.clone())),
         );
-        control
+        Ok(control)
     }
 
     /// The gRPC services and `/manage`.

@@ -15,6 +15,8 @@ pub struct Entry {
     bus: Bus,
     started: Instant,
     activity: Option<Activity>,
+    /// Whether it has taken a call from the month's quota.
+    pub(crate) is_charged: bool,
 }
 
 impl Gate {
@@ -26,7 +28,12 @@ impl Gate {
             action: without_secret(action),
             ..Activity::default()
         };
-        Entry { bus: self.bus.clone(), started: Instant::now(), activity: Some(activity) }
+        Entry {
+            bus: self.bus.clone(),
+            started: Instant::now(),
+            activity: Some(activity),
+            is_charged: false,
+        }
     }
 }
 
@@ -60,17 +67,14 @@ impl Entry {
     /// Ends a tool call, which usage then counts.
     pub fn end_call(&mut self, outcome: &Outcome) {
         self.end(outcome.label());
-        if let Some(activity) = self.activity.as_mut().filter(|_| outcome.counts_as_call()) {
-            activity.is_call = true;
-            self.bus.tally.with(&activity.tenant, Counts::add_call);
+        if let Some(activity) = &mut self.activity {
+            activity.is_call = outcome.counts_as_call();
         }
     }
 
-    /// A durable call is recorded by the worker that sees it end, which no edge may do.
+    /// A durable call is recorded by the worker that sees it end, since no edge may be watching.
     pub fn leave_to_worker(&mut self) {
-        if let Some(activity) = self.activity.take() {
-            self.bus.tally.with(&activity.tenant, Counts::add_call);
-        }
+        self.activity = None;
     }
 }
 
@@ -78,16 +82,17 @@ impl Drop for Entry {
     fn drop(&mut self) {
         self.end("abandoned");
         if let Some(activity) = self.activity.take() {
+            if self.is_charged && !activity.is_call {
+                self.bus.tally.with(&activity.tenant, Counts::refund_call);
+            }
             let duration_ms = self.started.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
             self.bus.record(Activity { duration_ms, ..activity });
         }
     }
 }
 
-/// A key that was pasted into the wrong field must not be stored.
+/// A key or a download link that was pasted into the wrong field must not be stored.
 fn without_secret(text: &str) -> String {
-    match text.split_once(KEY_PREFIX) {
-        Some((before, _)) => format!("{before}{KEY_PREFIX}…"),
-        None => text.into(),
-    }
+    let ends = [KEY_PREFIX, "/downloads/"].map(|mark| Some(text.find(mark)? + mark.len()));
+    ends.into_iter().flatten().min().map_or_else(|| text.into(), |end| format!("{}…", &text[..end]))
 }

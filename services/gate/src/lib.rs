@@ -4,6 +4,7 @@
 mod denial;
 mod entry;
 mod limits;
+mod sessions;
 
 use std::sync::Arc;
 
@@ -25,10 +26,10 @@ pub struct Gate {
 impl Gate {
     pub async fn open(auth: Authenticator, bus: &Bus) -> geomcp_bus::Result<Self> {
         let gate = Self { auth: Arc::new(auth), bus: bus.clone() };
-        let (mut changed, auth) = (bus.tenant_announcements().await?, gate.auth.clone());
+        let (mut changed, auth) = (bus.changed_names().await?, gate.auth.clone());
         tokio::spawn(async move {
-            while let Some(tenant) = changed.next().await {
-                auth.tenant_changed(&tenant);
+            while let Some(name) = changed.next().await {
+                auth.note_change(&name);
             }
         });
         Ok(gate)

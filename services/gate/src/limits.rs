@@ -7,18 +7,16 @@ use geomcp_bus::{Gauge, Holding, month_of, now, until};
 use geomcp_wire::bus::Added;
 use jiff::tz::TimeZone;
 
-use crate::{Denial, Gate};
+use crate::{Denial, Entry, Gate};
 
 /// A process tells the others at once when it has used this share of a limit unbeknown to them.
 const URGENT_SHARE: u64 = 50;
 const NEAR_QUOTA: u64 = 1000;
 /// What others hold is known with a delay, so a caller at the limit waits this long for a place.
 const PLACE_PATIENCE: Duration = Duration::from_millis(250);
-const PLACE_POLL: Duration = Duration::from_millis(20);
-const SOON: Duration = Duration::from_secs(1);
-/// In milliseconds: how often a tenant at its limit has its sessions counted, and how often its
-/// refusals are recorded.
-const CENSUS_GAP: i64 = 1000;
+pub(crate) const POLL: Duration = Duration::from_millis(20);
+pub(crate) const SOON: Duration = Duration::from_secs(1);
+/// In milliseconds: how often the refusals of a tenant at its rate are recorded.
 const REFUSAL_GAP: i64 = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,19 +59,24 @@ impl Gate {
         Err(limit_of("requests", format!("{requests} in {seconds} s"), until(room_at)))
     }
 
-    /// Checks the month's quota, and takes a place among the concurrent calls.
-    pub async fn begin_call(&self, principal: &Principal) -> Result<Holding, Denial> {
+    /// Takes a call from the month's quota, which `entry` gives back unless usage counts it, and
+    /// a place among the concurrent calls.
+    pub async fn begin_call(
+        &self,
+        principal: &Principal,
+        entry: &mut Entry,
+    ) -> Result<Holding, Denial> {
         let quota = principal.plan.monthly_calls();
-        let is_spent = self.bus.tally.with(&principal.tenant.name, |counts, now| {
+        entry.is_charged = self.bus.tally.with(&principal.tenant.name, |counts, now| {
             // Control's figure lags and the tally may have begun late, so the larger is the better.
             let is_current = month_of(principal.as_of.as_millisecond()) == month_of(now);
             let calls = counts.calls(now);
             *calls = (*calls).max(if is_current { principal.calls_this_month } else { 0 });
             let left = quota.saturating_sub(*calls);
             counts.is_near_quota = left < NEAR_QUOTA;
-            left == 0
+            (left > 0).then(|| counts.add_call(now)).is_some()
         });
-        if is_spent {
+        if !entry.is_charged {
             let next = month_of(now()).last_of_month().tomorrow();
             let next = next.and_then(|day| day.to_zoned(TimeZone::UTC));
             let wait = until(next.map_or(0, |start| start.timestamp().as_millisecond()));
@@ -94,31 +97,6 @@ impl Gate {
         place.ok_or_else(|| limit_of("open_streams", format!("{limit} at once"), SOON))
     }
 
-    /// Counts a session that is about to be opened.
-    pub async fn count_session(&self, principal: &Principal) -> Result<(), Denial> {
-        let (tenant, limit) = (&principal.tenant.name, principal.plan.sessions());
-        // Sessions end without a word, so a count that says "full" is checked against the store.
-        let census_from = self.bus.tally.with(tenant, |counts, now| {
-            let is_due = |time| counts.sessions >= limit && now - time >= CENSUS_GAP;
-            counts.census_time.is_none_or(is_due).then(|| {
-                counts.census_time = counts.census_time.map(|_| now);
-                counts.sessions
-            })
-        });
-        if let Some(before) = census_from {
-            let live = self.bus.most_sessions(tenant, limit).await?;
-            self.bus.tally.with(tenant, |counts, _| {
-                counts.sessions = live + counts.sessions.saturating_sub(before);
-                counts.census_time = Some(now());
-            });
-        }
-        let has_room = self.bus.tally.with(tenant, |counts, _| {
-            counts.is_urgent = counts.sessions >= limit / 2;
-            (counts.sessions < limit).then(|| counts.add_session())
-        });
-        has_room.ok_or_else(|| limit_of("sessions", format!("{limit}; DELETE ends one"), SOON))
-    }
-
     async fn take_place(&self, principal: &Principal, gauge: Gauge, limit: u64) -> Option<Holding> {
         let mut first_refusal = None;
         loop {
@@ -128,11 +106,11 @@ impl Gate {
             {
                 return place;
             }
-            tokio::time::sleep(PLACE_POLL).await;
+            tokio::time::sleep(POLL).await;
         }
     }
 }
 
-fn limit_of(name: &'static str, allowance: String, retry_after: Duration) -> Denial {
+pub(crate) fn limit_of(name: &'static str, allowance: String, retry_after: Duration) -> Denial {
     Denial::Limit { name, allowance, retry_after }
 }

@@ -76,9 +76,9 @@ impl Server {
         let bus = Bus::connect(&settings.nats).await;
         let bus = bus.map_err(|error| anyhow!("cannot use NATS: {error}"))?;
         if runs(Role::Control) {
-            let db = db(Access::Owner)?;
-            control =
-                Some(Control::start(&settings.control, toolsets::names(), db, &bus, &shutdown));
+            let Settings { control: own, database, .. } = &settings;
+            let started = Control::start(own, toolsets::names(), database, &bus, &shutdown);
+            control = Some(started.context("bad database.url")?);
         }
         if runs(Role::Worker) {
             let toolsets = toolsets::build(names, &db(Access::Reader)?)?;
@@ -87,7 +87,8 @@ impl Server {
         if roles.iter().any(|role| *role != Role::Worker) {
             let gate = open_gate(&settings, control.as_ref(), &bus).await?;
             if let Some(control) = control {
-                let exposure = if runs(Role::Edge) { Exposure::Public } else { Exposure::Internal };
+                let is_public = runs(Role::Edge) || runs(Role::Ingest);
+                let exposure = if is_public { Exposure::Public } else { Exposure::Internal };
                 routes = routes.merge(control.router(gate.clone(), exposure));
             }
             if runs(Role::Ingest) {

@@ -1,5 +1,7 @@
 //! One issuer, and the checks on its tokens.
 
+use std::sync::Arc;
+
 use anyhow::{Context, ensure};
 use jiff::{SignedDuration, Timestamp};
 use jsonwebtoken::{
@@ -30,7 +32,7 @@ pub struct IssuerSettings {
 pub struct Issuer {
     settings: IssuerSettings,
     audience: String,
-    keys: SigningKeys,
+    keys: Arc<SigningKeys>,
 }
 
 impl Issuer {
@@ -50,7 +52,7 @@ impl Issuer {
         let resource = format!("{}/mcp", public_url.trim_end_matches('/'));
         Ok(Self {
             audience: settings.audience.clone().unwrap_or(resource),
-            keys: SigningKeys::new(&settings.url, settings.jwks_url.as_deref())?,
+            keys: SigningKeys::new(&settings.url, settings.jwks_url.as_deref())?.into(),
             settings: settings.clone(),
         })
     }

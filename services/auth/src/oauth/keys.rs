@@ -1,7 +1,7 @@
 //! An issuer's signing keys, fetched when they are old or a token names a new one.
 
 use std::{
-    sync::Mutex,
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
@@ -22,6 +22,8 @@ const REFETCH_AFTER: Duration = Duration::from_secs(300);
 const OUTAGE_GRACE: Duration = Duration::from_secs(24 * 3600);
 /// Tokens that name made-up keys cause one fetch in this time, and wait for it.
 const FETCH_GAP: Duration = Duration::from_secs(2);
+/// After a failed fetch, a key that is merely old is used without another for this long.
+const RETRY_AFTER: Duration = Duration::from_secs(30);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct SigningKeys {
@@ -29,6 +31,7 @@ pub struct SigningKeys {
     issuer: String,
     jwks_url: Option<Url>,
     fetched: Mutex<Option<(Instant, Vec<Jwk>)>>,
+    failed: Mutex<Option<Instant>>,
     /// When the last fetch began. Held during a fetch.
     last_try: tokio::sync::Mutex<Option<Instant>>,
 }
@@ -42,41 +45,47 @@ impl SigningKeys {
             issuer: issuer.into(),
             jwks_url: jwks_url.map(secure_url).transpose()?,
             fetched: Mutex::default(),
+            failed: Mutex::default(),
             last_try: Default::default(),
         })
     }
 
-    pub async fn find(&self, header: &Header) -> Result<DecodingKey, AuthError> {
+    pub async fn find(self: &Arc<Self>, header: &Header) -> Result<DecodingKey, AuthError> {
         let arrived = Instant::now();
         if let Some(key) = self.held(header, REFETCH_AFTER) {
             return Ok(key);
         }
-        // A key that is merely old waits neither for another's fetch nor for a turn to fetch.
-        let old = self.held(header, OUTAGE_GRACE);
-        let mut last_try = match (self.last_try.try_lock(), old) {
-            (Ok(last), Some(old)) if last.is_some_and(|last| last.elapsed() < REFETCH_AFTER) => {
-                return Ok(old);
-            }
-            (Ok(last_try), _) => last_try,
-            (Err(_), Some(old)) => return Ok(old),
-            (Err(_), None) => self.last_try.lock().await,
-        };
-        if last_try.is_none_or(|last| last < arrived) {
-            tokio::time::sleep_until(last_try.map_or(arrived, |last| last + FETCH_GAP).into())
-                .await;
-            *last_try = Some(Instant::now());
-            match self.fetch().await {
-                Ok(keys) => {
-                    *self.fetched.lock().expect("not poisoned") = Some((Instant::now(), keys))
-                }
-                Err(error) => tracing::warn!(self.issuer, "cannot fetch signing keys: {error:#}"),
-            }
+        let failed = *self.failed.lock().expect("not poisoned");
+        if failed.is_some_and(|failed| failed.elapsed() < RETRY_AFTER)
+            && let Some(old) = self.held(header, OUTAGE_GRACE)
+        {
+            return Ok(old);
         }
+        // A task, so that a caller who leaves does not cut it short.
+        let _ = tokio::spawn(self.clone().refresh(arrived)).await;
         let fetched = self.fetched.lock().expect("not poisoned").as_ref().map(|(time, _)| *time);
         self.held(header, OUTAGE_GRACE).ok_or(match fetched {
             Some(time) if time >= arrived => AuthError::BadToken("its signing key is unknown"),
             _ => AuthError::Unavailable,
         })
+    }
+
+    /// Fetches the keys, unless a fetch has begun since `arrived`.
+    async fn refresh(self: Arc<Self>, arrived: Instant) {
+        let mut last_try = self.last_try.lock().await;
+        match *last_try {
+            Some(last) if last >= arrived => return,
+            Some(last) => tokio::time::sleep_until((last + FETCH_GAP).into()).await,
+            None => {}
+        }
+        let began = *last_try.insert(Instant::now());
+        match self.fetch().await {
+            Ok(keys) => *self.fetched.lock().expect("not poisoned") = Some((began, keys)),
+            Err(error) => {
+                tracing::warn!(self.issuer, "cannot fetch signing keys: {error:#}");
+                *self.failed.lock().expect("not poisoned") = Some(Instant::now());
+            }
+        }
     }
 
     fn held(&self, header: &Header, max_age: Duration) -> Option<DecodingKey> {

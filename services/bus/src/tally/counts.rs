@@ -35,7 +35,9 @@ pub struct Counts {
     calls: u64,
     /// At least the number of live sessions: a census, plus those opened since.
     pub sessions: u64,
+    /// When the last census that succeeded began, and when the last of all did.
     pub census_time: Option<i64>,
+    pub census_tried: i64,
     /// Whether each call must be reported at once.
     pub is_near_quota: bool,
     /// When this process last recorded a refusal for a limit.
@@ -75,8 +77,17 @@ impl Counts {
     }
 
     pub fn add_call(&mut self, now: i64) {
-        *self.calls(now) += 1;
-        self.own.calls += 1;
+        self.change_calls(now, 1);
+    }
+
+    /// Gives back a call that usage does not count.
+    pub fn refund_call(&mut self, now: i64) {
+        self.change_calls(now, -1);
+    }
+
+    fn change_calls(&mut self, now: i64, change: i64) {
+        *self.calls(now) = self.calls(now).saturating_add_signed(change);
+        self.own.calls += change;
         self.is_urgent = self.is_near_quota;
     }
 
@@ -110,7 +121,7 @@ impl Counts {
         }
         share.requests.into_iter().for_each(|added| self.requests.add(now, added));
         share.log_bytes.into_iter().for_each(|added| self.log_bytes.add(now, added));
-        *self.calls(now) += share.calls;
+        *self.calls(now) = self.calls(now).saturating_add_signed(share.calls);
         self.sessions += share.sessions;
         match holds_any(&share) {
             true => self.others.insert(process, (now, share)),

@@ -23,7 +23,7 @@ use tonic_health::{
 
 use crate::Control;
 
-/// Whether MCP clients reach the listener that control shares.
+/// Whether tenants reach the listener that control shares.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Exposure {
     Internal,
@@ -55,8 +55,8 @@ pub fn router(control: &Arc<Control>, exposure: Exposure) -> Router {
 impl Control {
     /// The service that the other roles ask about callers. It also takes `further_token`.
     pub fn credential_router(self: &Arc<Self>, further_token: Option<&String>) -> Router {
-        let tokens = [&self.settings.service_token, &self.settings.operator_token];
-        let guard = Guard::new("service token", tokens.into_iter().flatten().chain(further_token));
+        let token = self.settings.service_token.as_ref().or(self.settings.operator_token.as_ref());
+        let guard = Guard::new("service token", token.into_iter().chain(further_token));
         mount(InterceptedService::new(CredentialServiceServer::from_arc(self.clone()), guard))
     }
 }
@@ -90,8 +90,8 @@ impl Interceptor for Guard {
     fn call(&mut self, request: Request<()>) -> Result<Request<()>, Status> {
         if self.exposure == Exposure::Public && !is_local(&request) {
             return Err(Status::permission_denied(
-                "this address serves MCP clients, so it takes operator calls only from its own \
-                 machine; to make them from elsewhere, run control apart from edge",
+                "this address serves tenants, so it takes operator calls only from its own \
+                 machine; to make them from elsewhere, run control in a process of its own",
             ));
         }
         if self.tokens.is_empty() {

@@ -16,9 +16,12 @@ macro_rules! store {
             "WITH stored AS (
                 INSERT INTO audit_trail
                     (at, id, tenant, principal, action, target, outcome, duration_ms, is_call)
-                SELECT uuid_time(id), * FROM unnest($1::uuid[], $2::text[], $3::text[], $4::text[],
+                SELECT * FROM (SELECT uuid_time(id) AS at, * FROM unnest($1::uuid[], $2::text[], $3::text[], $4::text[],
                     $5::text[], $6::text[], $7::integer[], $8::boolean[]) AS a (id, tenant)
-                WHERE tenant IN (SELECT name FROM tenants WHERE NOT deleting) ",
+                    OFFSET 0) AS timed
+                -- An older one is of a deleted tenant that had the name. Clocks may differ a little.
+                WHERE EXISTS (SELECT FROM tenants WHERE name = tenant AND NOT deleting
+                              AND created_at - interval '2 seconds' < at) ",
             $on_repeat,
             " RETURNING at, tenant, principal, target, outcome, is_call
             ), calls AS (

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use sqlx::{query, query_scalar};
+use sqlx::{AssertSqlSafe, query, query_scalar};
 
-use super::retention::audit_before;
+use super::{report, retention::audit_before};
 use crate::{Control, Result};
 
 /// Lets the calls that were running, and the notices of the deleted events, finish writing.
@@ -15,16 +15,13 @@ pub async fn finish(control: &Control) -> Result<()> {
     let marked = query_scalar::<_, String>("SELECT name FROM tenants WHERE deleting");
     let marked: Result<_> = control.db.run(async |db| Ok(marked.fetch_all(db).await?)).await;
     for tenant in marked? {
-        remove(control, &tenant).await?;
+        remove(control, &tenant).await.unwrap_or_else(|error| report("deletion", error));
     }
     Ok(())
 }
 
 /// Every step checks the mark, because another control may have finished and the name been reused.
 async fn remove(control: &Control, tenant: &str) -> Result<()> {
-    const DELETE_EVENTS: &str = "DELETE FROM geo_events WHERE ctid = ANY (ARRAY(
-        SELECT ctid FROM geo_events WHERE tenant = (SELECT name FROM tenants WHERE name = $1 AND deleting)
-        LIMIT $2 FOR UPDATE SKIP LOCKED))";
     let is_marked = || async {
         let marked = query("SELECT FROM tenants WHERE name = $1 AND deleting").bind(tenant);
         control.execute(marked).await.map(|rows| rows > 0)
@@ -32,7 +29,15 @@ async fn remove(control: &Control, tenant: &str) -> Result<()> {
     if is_marked().await? {
         control.bus.purge_tenant(tenant).await?;
     }
-    control.delete_all(|| query(DELETE_EVENTS).bind(tenant)).await?;
+    // The tables that may be too large for the cascade's one statement.
+    for table in ["geo_events", "usage_hours"] {
+        let delete = format!(
+            "DELETE FROM {table} WHERE ctid = ANY (ARRAY(SELECT ctid FROM {table}
+                WHERE tenant = (SELECT name FROM tenants WHERE name = $1 AND deleting)
+                LIMIT $2 FOR UPDATE SKIP LOCKED))"
+        );
+        control.delete_all(|| query(AssertSqlSafe(delete.as_str())).bind(tenant)).await?;
+    }
     tokio::time::sleep(SETTLE_TIME).await;
     let now = Timestamp::now();
     if is_marked().await? {

@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use sqlx::{query, query_as};
 
-use crate::{Control, Result, store::first_id_at};
+use super::report;
+use crate::{Control, Error, Result, store::first_id_at};
 
 pub async fn sweep(control: &Control) -> Result<()> {
     let tenants = query_as::<_, (String, i32)>(
@@ -13,9 +14,13 @@ pub async fn sweep(control: &Control) -> Result<()> {
     let oldest_kept = Timestamp::now().checked_sub(control.settings.audit_retention.abs());
     let oldest_kept = oldest_kept.unwrap_or(Timestamp::MIN);
     for (tenant, days) in tenants? {
-        audit_before(control, &tenant, oldest_kept).await?;
+        let mut swept = audit_before(control, &tenant, oldest_kept).await;
         if days > 0 {
-            old_events(control, &tenant).await?;
+            swept = swept.and(old_events(control, &tenant).await);
+        }
+        match swept {
+            Err(Error::Db(error)) if error.is_retryable() => return Err(error.into()),
+            swept => swept.unwrap_or_else(|error| report("retention", error)),
         }
     }
     Ok(())

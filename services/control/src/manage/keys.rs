@@ -1,8 +1,12 @@
 use axum::{Json, extract::Path};
-use geomcp_wire::control::{
-    CreateKeyRequest, CreateKeyResponse, ExpireKeyRequest, ExpireKeyResponse, ListKeysResponse,
-    RevokeKeyResponse, RotateKeyRequest, RotateKeyResponse,
+use geomcp_wire::{
+    Time,
+    control::{
+        CreateKeyRequest, CreateKeyResponse, ExpireKeyRequest, ExpireKeyResponse, ListKeysResponse,
+        RevokeKeyResponse, RotateKeyRequest, RotateKeyResponse,
+    },
 };
+use serde::Deserialize;
 
 use super::caller::{Fields, Manager};
 use crate::Result;
@@ -27,13 +31,21 @@ pub async fn rotate(
     manager.control.rotate_key(&manager.actor(), RotateKeyRequest { id, ..fields }).await.map(Json)
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Expiry {
+    /// Null removes the expiry, so it must be given.
+    #[serde(deserialize_with = "Option::deserialize")]
+    expires_at: Option<Time>,
+}
+
 pub async fn expire(
     manager: Manager,
     Path(id): Path<String>,
-    Fields(fields): Fields<ExpireKeyRequest>,
+    Fields(Expiry { expires_at }): Fields<Expiry>,
 ) -> Result<Json<ExpireKeyResponse>> {
     let key =
-        manager.control.expire_key(&manager.actor(), ExpireKeyRequest { id, ..fields }).await?;
+        manager.control.expire_key(&manager.actor(), ExpireKeyRequest { id, expires_at }).await?;
     Ok(Json(ExpireKeyResponse { key: Some(key) }))
 }
 

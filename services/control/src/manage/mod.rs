@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use axum::{
     Json, Router,
-    extract::{DefaultBodyLimit, State},
+    body::to_bytes,
+    extract::{Request, State},
     http::{HeaderMap, HeaderValue, header::CACHE_CONTROL},
-    middleware::map_response,
+    middleware::{map_request, map_response},
     response::{IntoResponse, Response},
     routing::{get, patch, post},
 };
@@ -37,12 +38,20 @@ pub fn router(control: Arc<Control>, gate: Gate) -> Router {
         .route("/manage/usage", get(records::usage))
         .route("/manage/usage.csv", get(records::usage_file))
         .route("/manage/audit", get(records::audit))
-        .route_layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .route_layer(map_request(read_body))
         .route_layer(map_response(async |mut response: Response| {
             response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
             response
         }))
         .with_state(Manage { control, gate })
+}
+
+/// Comes before authentication, so that a slow body cannot outlast its key.
+async fn read_body(request: Request) -> Result<Request> {
+    let (head, body) = request.into_parts();
+    let unfit =
+        |_| Error::Invalid(format!("the body broke off, or is over {MAX_BODY_BYTES} bytes"));
+    Ok(Request::from_parts(head, to_bytes(body, MAX_BODY_BYTES).await.map_err(unfit)?.into()))
 }
 
 /// Any scope will do: a caller may know its own rights and the limits that it works under.

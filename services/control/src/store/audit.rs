@@ -58,7 +58,7 @@ impl Control {
         .bind(from.map_or(Uuid::nil(), |from| first_id_at(from.into())))
         .bind(end)
         .bind(i64::from(size) + 1);
-        let mut rows: Vec<(Uuid, AuditRecord)> = self.rows(query).await?;
+        let mut rows: Vec<(Uuid, AuditRecord)> = self.report(tenant, query).await?;
         let next_cursor = end_of_page(&mut rows, size as usize).map(|(id, _)| id.to_string());
         let records = rows.into_iter().map(|(_, record)| record).collect();
         Ok(ListAuditResponse { records, next_cursor })

@@ -41,8 +41,9 @@ impl Control {
         request: RotateKeyRequest,
     ) -> Result<RotateKeyResponse> {
         let old = self.live_key(actor, &request.id).await?;
+        let old_id = old.id.clone();
         let (secret, key) = self.issue(actor, "keys/rotate", old, request.overlap_seconds).await?;
-        self.announce(&key.tenant).await;
+        self.announce(&old_id).await;
         Ok(RotateKeyResponse { secret, key: Some(key) })
     }
 
@@ -122,7 +123,7 @@ impl Control {
         let describe = |key: &Key| (key.tenant.clone(), key.id.clone());
         let key = self.change(Change { actor, action, describe: &describe }, update).await?;
         let key = key.ok_or_else(no_key)?;
-        self.announce(&key.tenant).await;
+        self.announce(&key.id).await;
         Ok(key)
     }
 

@@ -10,6 +10,7 @@ mod usage;
 use std::sync::Arc;
 
 use geomcp_auth::Principal;
+use geomcp_db::Planning;
 use geomcp_wire::Time;
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
@@ -59,6 +60,18 @@ impl Control {
         Ok(rows?.into_iter().map(|row| row.0).collect())
     }
 
+    /// Like `rows`, in `tenant`'s share of the connections for reports.
+    async fn report<T: DeserializeOwned + Send + Unpin + 'static>(
+        &self,
+        tenant: &str,
+        query: Rows<'_, T>,
+    ) -> Result<Vec<T>> {
+        let db = self.reports.tenant(tenant);
+        let rows: Result<_> =
+            db.run(Planning::EachTime, async |db| Ok(query.fetch_all(db).await?)).await;
+        Ok(rows?.into_iter().map(|row| row.0).collect())
+    }
+
     /// Runs a statement that returns the row it changed, if any, and records that in the same
     /// transaction.
     async fn change<T: DeserializeOwned + Send + Unpin + 'static>(
@@ -81,9 +94,10 @@ impl Control {
             .await
     }
 
-    async fn announce(&self, tenant: &str) {
-        if let Err(error) = self.bus.announce_tenant(tenant).await {
-            tracing::warn!(?error, tenant, "a change was not announced, and may take 30 s");
+    /// `name` is a tenant's, or a key's id.
+    async fn announce(&self, name: &str) {
+        if let Err(error) = self.bus.announce_change_of(name).await {
+            tracing::warn!(?error, name, "a change was not announced, and may take 30 s");
         }
     }
 }

@@ -35,7 +35,7 @@ impl Control {
         .bind(after.principal)
         .bind(after.tool)
         .bind(PAGE as i64 + 1);
-        let mut rows: Vec<Usage> = self.rows(query).await?;
+        let mut rows: Vec<Usage> = self.report(tenant, query).await?;
         let next_cursor =
             end_of_page(&mut rows, PAGE).map(|last| BASE64.encode(last.encode_to_vec()));
         Ok(ListUsageResponse { rows, next_cursor })

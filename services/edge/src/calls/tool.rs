@@ -49,7 +49,7 @@ pub async fn call_tool(
         return Err(if is_stateless { refusal } else { refusal.with_status(StatusCode::OK) });
     }
     // A durable call's place passes to the worker that runs it.
-    let place = edge.gate.begin_call(&client.principal).await?;
+    let place = edge.gate.begin_call(&client.principal, entry).await?;
     let started = lanes::start(edge, client, id, call, route).await?;
     drop(place);
     match &started {

@@ -1,30 +1,49 @@
 //! Who may call, and how an OAuth client finds out where to sign in.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     Json,
+    body::{self, Bytes},
     extract::State,
-    http::{HeaderMap, Uri},
+    http::{HeaderMap, Uri, request::Parts},
 };
 use geomcp_auth::{Principal, Scope};
 use geomcp_gate::Purpose;
 use geomcp_protocol::{Body, Message};
 use serde_json::{Value, json};
 
-use super::origin::base_url;
+use super::{origin::base_url, read_body};
 use crate::{
     Edge,
     refusal::{Refusal, Result},
 };
 
 pub const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
+/// A body that took longer than this may have outlasted its credential.
+const SLOW_BODY: Duration = Duration::from_millis(100);
 
 pub async fn caller(edge: &Edge, uri: &Uri, headers: &HeaderMap) -> Result<Arc<Principal>> {
     edge.gate.identify(headers, Scope::Query).await.map_err(|denial| {
         let metadata = format!("{}{METADATA_PATH}/mcp", base_url(&edge.settings, uri, headers));
         Refusal::denied(denial, Some(&metadata))
     })
+}
+
+pub async fn caller_and_body(
+    edge: &Edge,
+    head: &Parts,
+    body: body::Body,
+) -> Result<(Arc<Principal>, Bytes)> {
+    let (mut principal, started) = (caller(edge, &head.uri, &head.headers).await?, Instant::now());
+    let body = read_body(edge, body).await?;
+    if started.elapsed() > SLOW_BODY {
+        principal = caller(edge, &head.uri, &head.headers).await?;
+    }
+    Ok((principal, body))
 }
 
 /// Counts a body against the tenant's rate, a batch as its messages. So does one that is not JSON.

@@ -17,7 +17,7 @@ use geomcp_protocol::{Body, Message, Request, Revision, RpcError};
 use geomcp_wire::bus::Session;
 use serde::Deserialize;
 
-use super::{access, origin, read_body, sse};
+use super::{access, origin, sse};
 use crate::{
     Edge,
     client::Client,
@@ -101,8 +101,7 @@ pub async fn receive(
     request: HttpRequest,
 ) -> Result<StatusCode> {
     let (head, body) = request.into_parts();
-    let principal = access::caller(&edge, &head.uri, &head.headers).await?;
-    let body = read_body(&edge, body).await?;
+    let (principal, body) = access::caller_and_body(&edge, &head, body).await?;
     let parsed = Body::parse(&body);
     access::count(&edge, &principal, parsed.as_ref().ok())?;
     let endpoint = endpoint.map_err(|_| RpcError::invalid_request("the URL needs a sessionId"))?;

@@ -13,9 +13,7 @@ use geomcp_bus::ride_out;
 use geomcp_gate::Entry;
 use geomcp_protocol::{Body, Message, Params, Request, Revision, RpcError, encode::array};
 
-use super::{
-    PROTOCOL_VERSION, SESSION_ID, accept::Accept, access, header, origin, read_body, sse, stateless,
-};
+use super::{PROTOCOL_VERSION, SESSION_ID, accept::Accept, access, header, origin, sse, stateless};
 use crate::{
     Edge,
     client::Client,
@@ -33,9 +31,8 @@ struct Post<'a> {
 
 pub async fn handle(State(edge): State<Arc<Edge>>, request: HttpRequest) -> Result<Response> {
     let (head, body) = request.into_parts();
-    let principal = access::caller(&edge, &head.uri, &head.headers).await?;
+    let (principal, body) = access::caller_and_body(&edge, &head, body).await?;
     let post = Post { edge: &edge, principal, head: &head, accept: Accept::of(&head.headers)? };
-    let body = read_body(&edge, body).await?;
     let body = Body::parse(&body);
     access::count(&edge, &post.principal, body.as_ref().ok())?;
     match body? {

@@ -87,7 +87,7 @@ async fn each_grpc_service_admits_only_its_own_callers() {
     let (mut operator, mut credentials) =
         (OperatorServiceClient::new(channel.clone()), CredentialServiceClient::new(channel));
     for (token, may_operate, may_resolve) in [
-        ("operator", true, true),
+        ("operator", true, false),
         ("service", false, true),
         (&tenant.key, false, false),
         ("", false, false),

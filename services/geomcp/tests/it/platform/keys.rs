@@ -91,6 +91,7 @@ async fn a_tenant_manages_its_keys_and_cannot_widen_its_own() {
     let client = Mcp::new(&cluster.base.url, made["secret"].as_str().unwrap());
     assert_eq!(ping(&client).await, 200);
     let path = format!("/manage/keys/{}", made["key"]["id"].as_str().unwrap());
+    assert_eq!(status_and_body(api(&cluster, &owner, Method::PATCH, &path)).await.0, 400);
     let never = api(&cluster, &owner, Method::PATCH, &path).json(&json!({ "expires_at": null }));
     assert_eq!(status_and_body(never).await.1["key"]["expires_at"], json!(null));
     assert_eq!(status_and_body(api(&cluster, &owner, Method::DELETE, &path)).await.0, 200);

@@ -110,8 +110,10 @@ async fn a_session_that_ends_makes_room() {
     let initialize = async || second.send(0, "initialize", json!({})).await;
     assert_limited(initialize().await, "sessions").await;
     sessions[0].http(Method::DELETE).send().await.unwrap();
-    eventually("a place", async || initialize().await.status() == 200).await;
-    sleep(GOSSIP_TIME * 2).await;
+    for _ in 0..10 {
+        second.initialized().await.http(Method::DELETE).send().await.unwrap();
+    }
+    second.initialized().await;
     assert_limited(initialize().await, "sessions").await;
     assert_eq!(ping(&sessions[1]).await, 200);
 }
@@ -122,7 +124,14 @@ async fn the_monthly_quota_counts_calls_alone_and_outlasts_a_restart() {
     first.call("search", json!({})).await;
     first.call("demo_progress", json!({ "steps": 1, "delay_ms": 0 })).await;
     assert_eq!(call(&first, "no_such_tool", json!({})).await.status(), 200);
-    first.call("search", json!({})).await;
+    // The service's own failure is given back.
+    assert!(
+        first.request("tools/call", json!({ "name": "protocol_error_job" })).await["error"]
+            .is_object()
+    );
+    sleep(GOSSIP_TIME).await;
+    let racing = join_all((0..8).map(|_| call(&first, "search", json!({})))).await;
+    assert_eq!(racing.iter().filter(|response| response.status() == 200).count(), 1);
     assert_limited(call(&first, "search", json!({})).await, "monthly_calls").await;
     let used = "SELECT calls_this_month('acme')";
     eventually("usage", async || count(&cluster, used).await == 3).await;

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use futures::future::join_all;
+use futures::{StreamExt, TryFutureExt, future::join_all, stream};
 use nix::sys::signal::Signal;
 use reqwest::Method;
 use serde_json::json;
 
-use super::{api, count, endless, ping};
+use super::{ALL_SCOPES, api, count, endless, ping};
 use crate::support::{Cluster, Events, Mcp, STATELESS, eventually, http};
 
 /// One stream of every kind.
@@ -78,6 +78,7 @@ async fn without_control_known_keys_work_for_the_grace_and_unknown_ones_get_503(
     let client = cluster.client(&known);
     client.call("search", json!({})).await;
     let confirmed = Instant::now();
+    cluster.succeed(&["key", "revoke", &cluster.new_key("acme").await.key_id]).await;
     cluster.base.end(Signal::SIGTERM).await;
 
     let refused = cluster.client(&unused).send(1, "ping", json!({})).await;
@@ -125,4 +126,26 @@ async fn a_flood_of_wrong_keys_reaches_neither_postgres_nor_a_new_key() {
     let asked = statuses.iter().filter(|status| **status == 401).count() as u64;
     assert!(asked > 0 && asked <= 20 * (started.elapsed().as_secs() + 2), "{asked} lookups");
     assert!(statuses.contains(&429) && statuses.iter().all(|status| [401, 429].contains(status)));
+}
+
+#[tokio::test]
+async fn a_slow_body_does_not_outlast_its_key() {
+    let cluster = Cluster::start().await;
+    cluster.tenant("acme").await;
+    for (path, body) in
+        [("/manage/keys", "{}"), ("/mcp", r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#)]
+    {
+        let key = cluster.key_with("acme", ALL_SCOPES).await;
+        let (finish, finished) = tokio::sync::oneshot::channel();
+        let body = stream::iter([Ok(" ")]).chain(stream::once(finished.map_ok(move |()| body)));
+        let sending =
+            api(&cluster, &key, Method::POST, path).body(reqwest::Body::wrap_stream(body));
+        let revoking = async {
+            tokio::time::sleep(Duration::from_millis(300)).await;
+            cluster.succeed(&["key", "revoke", &key.key_id]).await;
+            eventually("the revocation", async || ping(&cluster.client(&key)).await == 401).await;
+            finish.send(()).unwrap();
+        };
+        assert_eq!(tokio::join!(sending.send(), revoking).0.unwrap().status(), 401, "{path}");
+    }
 }
