@@ -18,7 +18,7 @@ lint:
 fmt:
     cargo fmt --all
 
-# Compare search, fetch and dashboard_stats with the two peers
+# Compare with the two peers, or run one of: isolation, streams, revisions, durable, scaling
 bench *args:
     scripts/bench {{ args }}
 

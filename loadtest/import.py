@@ -17,7 +17,8 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from queries import EVENT_COLUMNS, MAX_MEGABYTES, Service, busy_place, report, serving
+from queries import EVENT_COLUMNS, MAX_MEGABYTES, Service, busy_place, serving
+from report import Report
 
 MIN_SPEED_RATIO = 0.5
 HEADER = (
@@ -103,20 +104,16 @@ def main() -> None:
             )[0]
         times["\\copy"] = copy_seconds = time_copy(service, Path(name, "events.tsv"))
         peaks = {"geomcp import": command_peak, "all four roles": service.peak_megabytes()}
-        print(
-            f"| {rows:,} events, {feed.stat().st_size / 1e6:.0f} MB | Seconds | Speed of \\copy |\n|---|---|---|"
-        )
-    ratios = {way: copy_seconds / taken for way, taken in times.items()}
-    passed = [
-        report(way, f"{times[way]:.1f}", f"{r:.2f}", passes=r >= MIN_SPEED_RATIO)
-        for way, r in ratios.items()
-    ]
-    print("\n| Process | Peak MB |\n|---|---|")
-    passed += [
-        report(process, f"{peak:.0f}", passes=peak < MAX_MEGABYTES)
-        for process, peak in peaks.items()
-    ]
-    sys.exit(0 if all(passed) else 1)
+        megabytes = feed.stat().st_size / 1e6
+    report = Report()
+    report.table(f"{rows:,} events, {megabytes:.0f} MB", "Seconds", "Speed of \\copy")
+    for way, taken in times.items():
+        ratio = copy_seconds / taken
+        report.row(way, f"{taken:.1f}", f"{ratio:.2f}", holds=ratio >= MIN_SPEED_RATIO)
+    report.table("Process", "Peak MB")
+    for process, peak in peaks.items():
+        report.row(process, f"{peak:.0f}", holds=peak < MAX_MEGABYTES)
+    report.exit()
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ arguments each time. Needs psql and curl. Exits with 1 if a figure misses its li
 
 import argparse
 import hashlib
-import json
 import random
 import statistics
 import subprocess
@@ -16,13 +15,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from http.client import HTTPConnection
 from pathlib import Path
-from typing import Any
 
+from client import Client, Json, result_of
+from processes import memory_bytes
+from report import Report
 from stack import Stack, developing
 
-Json = dict[str, Any]
 TENANT = "bench"
 PAGE_MS, COUNT_MS, MAX_GROWTH, MAX_MEGABYTES = 20, 50, 2, 150
 EVENT_COLUMNS = (
@@ -37,13 +36,13 @@ class Service:
     def __init__(self, stack: Stack, rows: int) -> None:
         self.rows, self.process_id = rows, stack.process_id
         self.env, self.psql = stack.env, stack.psql
-        if not self.psql("-c", f"SELECT 1 FROM tenants WHERE name = '{TENANT}'"):
+        if not stack.has_tenant(TENANT):
             print(f"Loading {rows:,} events", file=sys.stderr)
             stack.run("tenant", "create", TENANT, "--unlimited")
             script = str(Path(__file__).with_suffix(".sql"))
             self.psql("-v", f"rows={rows}", "-v", f"tenant={TENANT}", "-f", script)
-        self.key = stack.run("key", "create", "--tenant", TENANT)
-        self.http = HTTPConnection(stack.env["GEOMCP_URL"].removeprefix("http://"))
+        self.key = stack.key(TENANT)
+        self.client = Client(stack.env["GEOMCP_URL"], self.key)
         if self.call("aggregate", {})[0]["total"] != rows:
             sys.exit(f"the load of {rows:,} events was cut short; delete its data folder")
 
@@ -56,26 +55,13 @@ class Service:
 
     def call(self, tool: str, arguments: Json) -> tuple[Json, float]:
         """The result, and the milliseconds until its last byte."""
-        params = {"name": tool, "arguments": arguments}
-        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-        headers = {
-            "Authorization": f"Bearer {self.key}",
-            "Content-Type": "application/json",
-            "Accept": "application/json",
-            "MCP-Protocol-Version": "2025-11-25",
-        }
         started = time.perf_counter()
-        self.http.request("POST", "/mcp", request.encode(), headers)
-        body = self.http.getresponse().read()
+        reply = self.client.send(tool, arguments)
         elapsed = time.perf_counter() - started
-        result = json.loads(body).get("result", {}).get("structuredContent")
-        if result is None:
-            sys.exit(f"{tool} {arguments}: {body[:500]!r}")
-        return result, elapsed * 1000
+        return result_of(reply), elapsed * 1000
 
     def peak_megabytes(self) -> float:
-        status = Path(f"/proc/{self.process_id}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+        return memory_bytes(self.process_id, "VmHWM") / 1e6
 
 
 @contextmanager
@@ -133,6 +119,8 @@ def count(**grouping: str) -> Callable[[Service], Json]:
     return arguments
 
 
+KOLKATA_DAYS = {"group_by": "day", "timezone": "Asia/Kolkata"}
+TOKYO_DAYS = {"group_by": "day", "timezone": "Asia/Tokyo"}
 CASES = [
     Case("10 km, busy place", "search", radius(busy_place, 10)),
     Case("25 km, busy place", "search", radius(busy_place, 25)),
@@ -148,7 +136,15 @@ CASES = [
     Case("Deep cursor", "search", deep_cursor),
     Case("Count by hour", "aggregate", count(group_by="hour")),
     Case("Count by day", "aggregate", count(group_by="day")),
-    Case("Count by day in Kolkata", "aggregate", count(group_by="day", timezone="Asia/Kolkata")),
+    Case("Count by day in Kolkata", "aggregate", count(**KOLKATA_DAYS)),
+    Case(
+        "Count by day in Kolkata, busiest region", "aggregate", count(**KOLKATA_DAYS, region="US")
+    ),
+    Case(
+        "Count by day in Kolkata and region", "aggregate", count(**KOLKATA_DAYS, then_by="region")
+    ),
+    Case("Count by day in Tokyo and region", "aggregate", count(**TOKYO_DAYS, then_by="region")),
+    Case("The same over all 90 days", "aggregate", lambda _: TOKYO_DAYS | {"then_by": "region"}),
     Case("Count by region", "aggregate", count(group_by="region")),
     Case("Count by type", "aggregate", count(group_by="event_type")),
     Case("Count by severity", "aggregate", count(group_by="severity")),
@@ -156,23 +152,18 @@ CASES = [
 ]
 
 
-def report(*cells: str, passes: bool) -> bool:
-    print("|", " | ".join(cells), "|", "" if passes else "MISSED", flush=True)
-    return passes
-
-
-def time_case(case: Case, services: list[Service], calls: int) -> bool:
+def time_case(case: Case, services: list[Service], calls: int, report: Report) -> None:
     rounds = [[s.call(case.tool, case.arguments(s))[1] for s in services] for _ in range(2 * calls)]
     # The first half warms connections and caches.
     small, large = (statistics.median(times) for times in zip(*rounds[calls:]))
     if case.tool == "search":
-        passes = max(small, large) < PAGE_MS and large <= MAX_GROWTH * small
+        holds = max(small, large) < PAGE_MS and large <= MAX_GROWTH * small
     else:
-        passes = max(small, large) < COUNT_MS
-    return report(case.name, f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}", passes=passes)
+        holds = max(small, large) < COUNT_MS
+    report.row(case.name, f"{small:.1f}", f"{large:.1f}", f"{large / small:.1f}", holds=holds)
 
 
-def time_downloads(service: Service, file: Path) -> bool:
+def time_downloads(service: Service, file: Path, report: Report) -> None:
     def copy() -> None:
         events = f"SELECT {EVENT_COLUMNS} FROM geo_events WHERE tenant = '{TENANT}'"
         service.psql("-c", f"\\copy (SELECT row_to_json(e) FROM ({events}) AS e) TO '{file}'")
@@ -194,11 +185,12 @@ def time_downloads(service: Service, file: Path) -> bool:
     ways = {"\\copy as JSON": copy, "NDJSON link": download("ndjson"), "CSV link": download("csv")}
     rounds = [[seconds(write) for write in ways.values()] for _ in range(3)]
     medians = [statistics.median(times) for times in zip(*rounds)]
-    print(f"\n| {service.rows:,} events by | Seconds |\n|---|---|")
-    passed = [report(name, f"{s:.2f}", passes=s <= medians[0]) for name, s in zip(ways, medians)]
+    report.table(f"{service.rows:,} events by", "Seconds")
+    for name, median in zip(ways, medians):
+        report.row(name, f"{median:.2f}", holds=median <= medians[0])
     peak = service.peak_megabytes()
-    print(f"\nPeak memory of all four roles in one process: {peak:.0f} MB")
-    return all(passed) and peak < MAX_MEGABYTES
+    report.table("Process", "Peak memory, MB")
+    report.row("All four roles", f"{peak:.0f}", holds=peak < MAX_MEGABYTES)
 
 
 def main() -> None:
@@ -209,7 +201,7 @@ def main() -> None:
     )
     parser.add_argument("--rows", type=int, nargs=2, default=[1_000_000, 10_000_000])
     parser.add_argument("--calls", type=int, default=60, help="timed calls for each figure")
-    options = parser.parse_args()
+    options, report = parser.parse_args(), Report()
     random.seed(1)
     with ExitStack() as running:
         services = [
@@ -218,10 +210,11 @@ def main() -> None:
         ]
         for service in services:
             service.warm()
-        print("| Median, ms | {:,} | {:,} | Ratio |\n|---|---|---|---|".format(*options.rows))
-        passed = [time_case(case, services, options.calls) for case in CASES]
-        passed.append(time_downloads(services[0], options.data_dir / "download"))
-    sys.exit(0 if all(passed) else 1)
+        report.table("Median, ms", *(f"{rows:,}" for rows in options.rows), "Ratio")
+        for case in CASES:
+            time_case(case, services, options.calls, report)
+        time_downloads(services[0], options.data_dir / "download", report)
+    report.exit()
 
 
 if __name__ == "__main__":

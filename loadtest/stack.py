@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from processes import child_named
+
 
 @dataclass(frozen=True)
 class Node:
@@ -50,12 +52,22 @@ def listening(port: int, command: Sequence[str | Path], env: dict[str, str]) -> 
                 os.killpg(process.pid, signal.SIGTERM)
 
 
+@dataclass(frozen=True)
 class Stack:
-    def __init__(self, geomcp: Path, folder: Path, process_id: int) -> None:
-        lines = (folder / "dev.env").read_text().splitlines()
-        self.env = dict(line.split("=", 1) for line in lines)
-        self.database = self.env["GEOMCP_DATABASE__URL"]
-        self.geomcp, self.folder, self.process_id = geomcp, folder, process_id
+    geomcp: Path
+    folder: Path
+    env: dict[str, str]
+    # Process ids. The first runs control.
+    process_id: int
+    postgres: int
+    nats: list[int]
+
+    @property
+    def database(self) -> str:
+        return self.env["GEOMCP_DATABASE__URL"]
+
+    def processes(self) -> dict[str, list[int]]:
+        return {"NATS": self.nats, "Postgres": [self.postgres], "control": [self.process_id]}
 
     def run(self, *arguments: str) -> str:
         return subprocess.check_output([self.geomcp, *arguments], env=self.env, text=True).strip()
@@ -72,11 +84,11 @@ class Stack:
         return self.run("key", "create", "--tenant", tenant)
 
     @contextmanager
-    def serving(self, role: str, **settings: str) -> Iterator[Node]:
-        """A process of one role, with default settings but for the variables given."""
+    def serving(self, role: str) -> Iterator[Node]:
+        """A process of one role, with default settings."""
         port = free_port()
         command = [str(self.geomcp), "serve", role, "--listen", f"127.0.0.1:{port}"]
-        with listening(port, command, self.env | {"GEOMCP_LOG": "warn"} | settings) as node:
+        with listening(port, command, self.env | {"GEOMCP_LOG": "warn"}) as node:
             # It accepts connections before it has started, and answers once it has.
             with socket.create_connection(("127.0.0.1", port)) as probe:
                 probe.sendall(b"GET /health HTTP/1.0\r\n\r\n")
@@ -95,6 +107,9 @@ def developing(geomcp: Path, folder: Path, *roles: str) -> Iterator[Stack]:
                 if process.poll() is not None:
                     sys.exit("geomcp dev did not start")
                 time.sleep(0.2)
-            yield Stack(geomcp.resolve(), folder, process.pid)
+            lines = (folder / "dev.env").read_text().splitlines()
+            env = dict(line.split("=", 1) for line in lines)
+            postgres, nats = (child_named(process.pid, n) for n in ("postgres", "nats-server"))
+            yield Stack(geomcp.resolve(), folder, env, process.pid, postgres, [nats])
         finally:
             process.terminate()
