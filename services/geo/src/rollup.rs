@@ -1,5 +1,5 @@
-//! Counting from rollups. A span is covered by whole months, then days, then hours, and by events
-//! themselves at its ragged ends, so every count is exact.
+//! Counting from rollups. A span is covered by whole months, then by ever shorter grains, and by
+//! events themselves at its ragged ends, so every count is exact.
 
 use jiff::{ToSpan, tz::TimeZone};
 
@@ -20,28 +20,35 @@ pub struct Split {
 enum Grain {
     Month = 3,
     Day = 2,
+    FourHours = 4,
     Hour = 1,
     QuarterHour = 0,
 }
 
 impl Grain {
+    /// A month has none.
+    fn length(self) -> Option<i64> {
+        match self {
+            Self::Month => None,
+            Self::Day => Some(24 * HOUR),
+            Self::FourHours => Some(4 * HOUR),
+            Self::Hour => Some(HOUR),
+            Self::QuarterHour => Some(HOUR / 4),
+        }
+    }
+
     fn floor(self, time: Time) -> Time {
-        let length = match self {
-            Self::Month => return month_start(time, 0),
-            Self::Day => 24 * HOUR,
-            Self::Hour => HOUR,
-            Self::QuarterHour => HOUR / 4,
-        };
-        time.plus(-time.micros().rem_euclid(length))
+        match self.length() {
+            Some(length) => time.plus(-time.micros().rem_euclid(length)),
+            None => month_start(time, 0),
+        }
     }
 
     fn ceil(self, time: Time) -> Time {
-        match self {
+        match self.length() {
             _ if self.floor(time) == time => time,
-            Self::Month => month_start(time, 1),
-            Self::Day => self.floor(time).plus(24 * HOUR),
-            Self::Hour => self.floor(time).plus(HOUR),
-            Self::QuarterHour => self.floor(time).plus(HOUR / 4),
+            Some(length) => self.floor(time).plus(length),
+            None => month_start(time, 1),
         }
     }
 
@@ -60,14 +67,19 @@ fn month_start(time: Time, months_on: i32) -> Time {
 
 impl Split {
     fn grains(self) -> &'static [Grain] {
-        let all = &[Grain::Month, Grain::Day, Grain::Hour, Grain::QuarterHour];
-        if self.by_region || self.by_type { &all[..3] } else { all }
+        use Grain::*;
+        match (self.by_region, self.by_type) {
+            (false, _) => &[Month, Day, Hour, QuarterHour],
+            (true, false) => &[Month, Day, FourHours, Hour, QuarterHour],
+            // Quarter hours would take almost a row for each event.
+            (true, true) => &[Month, Day, FourHours, Hour],
+        }
     }
 
-    /// As in the view `geo_rollup_layers`. Unsplit counts come from the layers by type.
+    /// As in the view `geo_rollup_layers`. Unsplit counts come mostly from the layers by type.
     fn layer(self, grain: Grain) -> i16 {
         match (self.by_region, self.by_type) {
-            _ if grain == Grain::QuarterHour => 0,
+            (false, false) if grain == Grain::QuarterHour => 0,
             (false, _) => 10 + grain as i16,
             (true, false) => 20 + grain as i16,
             (true, true) => 30 + grain as i16,

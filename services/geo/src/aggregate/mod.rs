@@ -94,9 +94,11 @@ impl Aggregate {
         if self.is_series() {
             self.fill(&mut summary, axis, buckets.starts.len())?;
         }
+        let mut labels = vec![None; buckets.starts.len()];
         for group in &mut summary.groups {
             let number: usize = group.keys[axis].parse().expect("a bucket's key is its number");
-            group.keys[axis] = Value::from(buckets.label(number - 1)).to_string();
+            let label = || Value::from(buckets.label(number - 1)).to_string();
+            group.keys[axis].clone_from(labels[number - 1].get_or_insert_with(label));
         }
         Ok(summary)
     }

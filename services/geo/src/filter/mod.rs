@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::condition::Condition;
-pub(crate) use self::space::distance_sql;
+pub(crate) use self::space::{Grid, distance_sql};
 pub use self::{
     moment::period,
     space::{BoundingBox, Circle},

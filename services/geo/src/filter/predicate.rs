@@ -1,6 +1,6 @@
 //! A filter as SQL, in parts that queries place where their indexes want them.
 
-use super::{BoundingBox, Circle, Filter, distance_sql};
+use super::{BoundingBox, Circle, Filter, Grid, distance_sql};
 use crate::{
     event::Severity,
     sql::{Binds, all_of},
@@ -65,13 +65,14 @@ impl Filter {
     pub(crate) fn area(&self, binds: &mut Binds) -> Vec<String> {
         /// Planning takes longer with each cell, and a large area is as well scanned.
         const MAX_CELLS: usize = 400;
-        let cells = self.bounds().map(BoundingBox::cells).filter(|cells| cells.len() <= MAX_CELLS);
-        cells.map(|cells| format!("cell = ANY({})", binds.add(cells))).into_iter().collect()
+        let small = self.bounds().filter(|bbox| bbox.cell_count(Grid::Coarse) <= MAX_CELLS);
+        let cells = small.map(|bbox| binds.add(bbox.cells(Grid::Coarse)));
+        cells.map(|cells| format!("cell = ANY({cells}::int2[])")).into_iter().collect()
     }
 
     /// A box that holds every match, if it is spatial.
     pub(crate) fn bounds(&self) -> Option<BoundingBox> {
-        self.boxes().min_by_key(|bbox| bbox.cells().len())
+        self.boxes().min_by_key(|bbox| bbox.cell_count(Grid::Fine))
     }
 
     fn boxes(&self) -> impl Iterator<Item = BoundingBox> {

@@ -5,9 +5,41 @@ use std::ops::RangeInclusive;
 use crate::{Result, error::refuse, event::Point, sql::Binds};
 
 const EARTH_RADIUS_KM: f64 = 6371.0088;
-/// As in the SQL function `tenant.cell`.
-const CELL_DEGREES: f64 = 5.0;
-const CELLS_IN_A_ROW: i16 = 73;
+
+/// The squares by which an index orders events, numbered row by row from the south-west.
+#[derive(Clone, Copy)]
+pub(crate) enum Grid {
+    /// As in the SQL function `tenant.cell`.
+    Coarse,
+    /// As in `tenant.fine_cell`.
+    Fine,
+}
+
+impl Grid {
+    /// The condition that leads into its index at one cell.
+    pub(crate) fn sql(self, cell: &str) -> String {
+        match self {
+            Self::Coarse => format!("cell = {cell}"),
+            Self::Fine => format!("fine_cell(lat, lon) = {cell} AND lat IS NOT NULL"),
+        }
+    }
+
+    fn step(self, degrees: f64) -> i32 {
+        let side = match self {
+            Self::Coarse => 5.0,
+            Self::Fine => 0.25,
+        };
+        (degrees / side).floor() as i32
+    }
+
+    fn steps(self, range: RangeInclusive<f64>, offset: f64) -> RangeInclusive<i32> {
+        self.step(range.start() + offset)..=self.step(range.end() + offset)
+    }
+
+    fn cell(self, row: i32, column: i32) -> i32 {
+        row * (self.step(360.0) + 1) + column
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Circle {
@@ -113,33 +145,30 @@ impl BoundingBox {
         format!("{latitudes} AND ({})", longitudes.join(" OR "))
     }
 
-    pub(crate) fn height(self) -> f64 {
-        self.north - self.south
-    }
-
-    pub(crate) fn middle_cell(self) -> i16 {
+    pub(crate) fn middle_cell(self, grid: Grid) -> i32 {
         let turn = if self.west > self.east { 180.0 } else { 0.0 };
         let lon = ((self.west + self.east) / 2.0 + turn + 180.0).rem_euclid(360.0);
-        step((self.south + self.north) / 2.0 + 90.0) * CELLS_IN_A_ROW + step(lon)
+        grid.cell(grid.step((self.south + self.north) / 2.0 + 90.0), grid.step(lon))
     }
 
-    /// The index cells that it touches, in order.
-    pub(crate) fn cells(self) -> Vec<i16> {
+    /// How many cells it touches, or a few more.
+    pub(crate) fn cell_count(self, grid: Grid) -> usize {
+        let columns = self.longitudes().into_iter().map(|range| grid.steps(range, 180.0).count());
+        grid.steps(self.south..=self.north, 90.0).count() * columns.sum::<usize>()
+    }
+
+    /// The cells that it touches, in order.
+    pub(crate) fn cells(self, grid: Grid) -> Vec<i32> {
         let mut cells = Vec::new();
-        for row in step(self.south + 90.0)..=step(self.north + 90.0) {
+        for row in grid.steps(self.south..=self.north, 90.0) {
             for range in self.longitudes() {
-                let columns = step(range.start() + 180.0)..=step(range.end() + 180.0);
-                cells.extend(columns.map(|column| row * CELLS_IN_A_ROW + column));
+                cells.extend(grid.steps(range, 180.0).map(|column| grid.cell(row, column)));
             }
         }
         cells.sort_unstable();
         cells.dedup();
         cells
     }
-}
-
-fn step(degrees: f64) -> i16 {
-    (degrees / CELL_DEGREES).floor() as i16
 }
 
 fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {

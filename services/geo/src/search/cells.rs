@@ -2,11 +2,13 @@
 //! read from the table. Each `OFFSET 0` leaves Postgres one index to choose.
 
 use super::Order;
-use crate::{filter::BoundingBox, sql::Binds};
+use crate::{
+    filter::{BoundingBox, Grid},
+    sql::Binds,
+};
 
-/// In a box this low, with this few events, reading them all beats looking for the newest.
-const STRIP_DEGREES: f64 = 1.0;
-const STRIP_EVENTS: usize = 1000;
+/// Each cell costs a descent of the index. This many hold a box one degree wide.
+const MAX_FINE_CELLS: usize = 30;
 
 pub struct CellPage<'a> {
     pub bbox: BoundingBox,
@@ -21,30 +23,24 @@ pub struct CellPage<'a> {
 }
 
 impl CellPage<'_> {
-    /// An array of the page's ids.
-    pub fn ids(&self, binds: &mut Binds) -> String {
-        let Self { bbox, order_by, range, conditions, .. } = self;
-        let cells = format!("unnest({}) AS wanted", binds.add(bbox.cells()));
-        let rows = binds.add(self.rows as i64);
+    /// The page's events, as an item of FROM.
+    pub fn events(&self, binds: &mut Binds) -> String {
+        let Self { bbox, order_by, .. } = self;
+        let is_small = bbox.cell_count(Grid::Fine) <= MAX_FINE_CELLS;
+        let grid = if is_small { Grid::Fine } else { Grid::Coarse };
+        let (cells, rows) = (binds.add(bbox.cells(grid)), binds.add(self.rows as i64));
         let first = format!("ORDER BY {order_by} LIMIT {rows}");
+        let cell = grid.sql("wanted");
         let in_each =
-            self.in_order(&format!("cell = wanted AND {}", self.within_reach(&rows, binds)));
-        let by_time = format!(
-            "ARRAY(SELECT id FROM {cells}, LATERAL (SELECT occurred_at, id FROM {in_each} {first}) AS firsts {first})"
-        );
-        if bbox.height() > STRIP_DEGREES {
-            return by_time;
-        }
-        // Postgres runs only the branch that it needs.
+            self.in_order(&format!("{cell} AND {}", self.within_reach(grid, &rows, binds)));
+        // Each event is found again through the index pages just read. The primary key's are cold.
         format!(
-            "(WITH inside AS (
-                SELECT occurred_at, id, {range} AND {conditions} AS is_match FROM {cells}, LATERAL (
-                    SELECT * FROM geo_events WHERE cell = wanted AND {} ORDER BY lat OFFSET 0
-                ) AS strip LIMIT {STRIP_EVENTS})
-              SELECT CASE WHEN (SELECT count(*) FROM inside) < {STRIP_EVENTS}
-                          THEN ARRAY(SELECT id FROM inside WHERE is_match {first})
-                          ELSE {by_time} END)::uuid[]",
-            bbox.sql(binds),
+            "(SELECT wanted, occurred_at AS chosen_time, id AS chosen_id
+              FROM unnest({cells}) AS wanted, LATERAL (SELECT occurred_at, id FROM {in_each} {first}) AS firsts
+              {first}) AS chosen,
+             LATERAL (SELECT * FROM geo_events
+                      WHERE {cell} AND (occurred_at, id) >= (chosen_time, chosen_id)
+                      ORDER BY occurred_at, id LIMIT 1) AS events"
         )
     }
 
@@ -59,8 +55,8 @@ impl CellPage<'_> {
 
     /// A full page from the middle cell shows how far in time any cell need be read. Without this,
     /// one that the area barely touches would be read to its end.
-    fn within_reach(&self, rows: &str, binds: &mut Binds) -> String {
-        if self.bbox.cells().len() == 1 {
+    fn within_reach(&self, grid: Grid, rows: &str, binds: &mut Binds) -> String {
+        if self.bbox.cell_count(grid) == 1 {
             return "true".into();
         }
         let (reaches, no_limit) = match self.order {
@@ -70,7 +66,7 @@ impl CellPage<'_> {
         format!(
             "occurred_at {reaches} coalesce(
                 (SELECT occurred_at FROM {} ORDER BY {} OFFSET {rows} LIMIT 1), '{no_limit}')",
-            self.in_order(&format!("cell = {}", binds.add(self.bbox.middle_cell()))),
+            self.in_order(&grid.sql(&binds.add(self.bbox.middle_cell(grid)))),
             self.order_by,
         )
     }

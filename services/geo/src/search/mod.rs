@@ -10,14 +10,14 @@ mod periods;
 mod route;
 
 use geomcp_db::TenantDb;
-use sqlx::Row;
+use sqlx::{Row, postgres::PgRow};
 
 pub use self::order::{Order, Position};
 use self::route::{Route, walked_times};
 use crate::{
     Result,
     event::Severity,
-    filter::{Circle, Filter},
+    filter::{Circle, Filter, Grid},
     row::{EXTRA_COLUMN, Event, Sink},
     time::Time,
 };
@@ -60,7 +60,7 @@ impl Search<'_> {
         }
         let bounds = self.filter.bounds();
         let has_words = self.filter.query.is_some();
-        if (has_words || bounds.is_some_and(|bbox| bbox.cells().len() > FEW_CELLS))
+        if (has_words || bounds.is_some_and(|bbox| bbox.cell_count(Grid::Coarse) > FEW_CELLS))
             && let Some(page) = self.try_walking(db, sink).await?
         {
             return Ok(page);
@@ -138,23 +138,17 @@ impl Search<'_> {
         let statement = route.statement(filter, self.order, self.after, self.limit + 1);
         let (mut events, mut last, mut has_more) = (0, None, false);
         sink.clear();
-        let mut visit = |row| {
-            has_more = has_more || events == self.limit || !sink.push(&Event::read(&row)?);
+        let mut visit = |row: PgRow| {
+            let event = Event::read(&row)?;
+            has_more = has_more || events == self.limit || !sink.push(&event);
             if !has_more {
                 events += 1;
-                last = Some(row);
+                let key = if self.order.is_by_time() { None } else { row.try_get(EXTRA_COLUMN)? };
+                last = Some(Position(event.occurred_at.micros(), event.id, key));
             }
             Ok(())
         };
         statement.for_each(db, &mut visit).await?;
-        let next = match last.filter(|_| has_more) {
-            None => None,
-            Some(row) => {
-                let last = Event::read(&row)?;
-                let key = if self.order.is_by_time() { None } else { row.try_get(EXTRA_COLUMN)? };
-                Some(Position(last.occurred_at.micros(), last.id, key))
-            }
-        };
-        Ok(Page { events, next })
+        Ok(Page { events, next: last.filter(|_| has_more) })
     }
 }

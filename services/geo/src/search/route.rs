@@ -58,7 +58,7 @@ impl Route<'_> {
             Self::Cells(bbox) => {
                 let conditions = format!("{labels} AND {details}");
                 let page = CellPage { bbox, order, order_by: &order_by, range: &range, conditions, rows };
-                format!("geo_events WHERE id = ANY({})", page.ids(&mut binds))
+                page.events(&mut binds)
             }
         };
         let has_one_plan = matches!(self, Self::Cells(_))

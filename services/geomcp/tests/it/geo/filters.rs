@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{
     desk::Desk,
     generate::Dice,
-    model::{keys, returned_keys},
+    model::{Query, keys, returned_keys},
 };
 
 #[tokio::test]
@@ -27,6 +27,38 @@ async fn search_and_aggregate_agree_with_the_model_on_every_filter() {
         selective += usize::from(!expected.is_empty() && expected.len() < events.len());
     }
     assert!(selective > 100, "only {selective} filters told events apart");
+}
+
+#[tokio::test]
+async fn pages_of_small_areas_agree_with_the_model() {
+    let (desk, mut dice) = (Desk::open().await, Dice::new(17));
+    let events = dice.events(1500);
+    desk.insert(&events).await;
+
+    let mut paged = 0;
+    for (lat, lon) in events.iter().filter_map(|event| event.lat.zip(event.lon)).take(80) {
+        let mut query = Query::everything();
+        if dice.one_in(2) {
+            let radius = dice.pick(&[3.0, 11.0, 31.0]);
+            query.add(
+                json!({ "near": format!("{lat},{lon}"), "radius_km": radius }),
+                move |event| event.distance_km((lat, lon)).is_some_and(|km| km <= radius),
+            );
+        } else {
+            let side = dice.pick(&[0.125, 0.25, 1.0]);
+            let east = lon + side - if lon + side > 180.0 { 360.0 } else { 0.0 };
+            let edges = [lon, lat, east, (lat + side).min(90.0)];
+            let bbox = edges.map(|edge| edge.to_string()).join(",");
+            query.add(json!({ "bbox": bbox }), move |event| event.is_in_box(edges));
+        }
+        let expected = query.matches(&events);
+        let paging =
+            json!({ "sort": dice.pick(&["newest", "oldest"]), "limit": 2 + expected.len() / 4 });
+        let found = desk.search_all(&query.with(paging)).await;
+        assert_eq!(returned_keys(&found), keys(expected.iter().copied()), "{}", query.arguments);
+        paged += usize::from(expected.len() > 4);
+    }
+    assert!(paged > 20, "only {paged} areas had several pages");
 }
 
 /// A search tests the newest few thousand events before it turns to an index.

@@ -10,4 +10,5 @@ mod paging;
 mod refusals;
 mod rollups;
 mod tenancy;
+mod upgrade;
 mod watching;

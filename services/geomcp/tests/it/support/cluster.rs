@@ -212,7 +212,7 @@ impl Cluster {
         Db::new(&self.db_settings(), access).unwrap()
     }
 
-    fn db_settings(&self) -> geomcp_db::Settings {
+    pub fn db_settings(&self) -> geomcp_db::Settings {
         let statement_timeout = SignedDuration::from_secs(10);
         geomcp_db::Settings { url: self.postgres.url(), pool_size: 4, statement_timeout }
     }
