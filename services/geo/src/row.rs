@@ -9,9 +9,11 @@ use crate::{
     time::Time,
 };
 
-/// What [`Event::read`] expects. The enum is cast because sqlx would look its type up first.
-pub(crate) const COLUMNS: &str = "id, occurred_at, severity::text, source, event_type, payload, \
-                                  region, external_id, ends_at, lat, lon, title, url";
+/// What [`Event::read`] expects. Sending the enum would cost Postgres a catalog lookup for each
+/// row, so it goes as whether it is critical, and as null for info.
+pub(crate) const COLUMNS: &str = "\
+    id, occurred_at, CASE WHEN severity <> 'info' THEN severity = 'critical' END, source, event_type, \
+    payload, region, external_id, ends_at, lat, lon, title, url";
 /// The index of a column that follows [`COLUMNS`].
 pub(crate) const EXTRA_COLUMN: usize = 13;
 
@@ -33,16 +35,18 @@ pub struct Event<'a> {
 
 impl<'a> Event<'a> {
     pub fn read(row: &'a PgRow) -> Result<Self> {
-        let (lat, lon): (Option<f64>, Option<f64>) =
-            (row.try_get_unchecked(9)?, row.try_get_unchecked(10)?);
+        let point = match row.try_get_unchecked(9)? {
+            Some(lat) => Some(Point { lat, lon: row.try_get_unchecked(10)? }),
+            None => None,
+        };
         let is_filled = |text: &&str| !text.trim().is_empty();
         Ok(Self {
             id: row.try_get_unchecked(0)?,
             occurred_at: row.try_get_unchecked(1)?,
             severity: match row.try_get_unchecked(2)? {
-                "critical" => Severity::Critical,
-                "warning" => Severity::Warning,
-                _ => Severity::Info,
+                Some(true) => Severity::Critical,
+                Some(false) => Severity::Warning,
+                None => Severity::Info,
             },
             source: row.try_get_unchecked(3)?,
             event_type: row.try_get_unchecked(4)?,
@@ -50,7 +54,7 @@ impl<'a> Event<'a> {
             region: row.try_get_unchecked(6)?,
             external_id: row.try_get_unchecked(7)?,
             ends_at: row.try_get_unchecked(8)?,
-            point: lat.zip(lon).map(|(lat, lon)| Point { lat, lon }),
+            point,
             title: row.try_get_unchecked::<Option<_>, _>(11)?.filter(is_filled),
             url: row.try_get_unchecked::<Option<_>, _>(12)?.filter(is_filled),
         })

@@ -55,20 +55,21 @@ impl Time {
         let at = self.utc();
         let micros = at.subsec_nanosecond() / 1000;
         let mut text = *b"0000-00-00T00:00:00.000000";
-        let parts = [
-            (0..4, at.year().into()),
-            (5..7, at.month().into()),
-            (8..10, at.day().into()),
-            (11..13, at.hour().into()),
-            (14..16, at.minute().into()),
-            (17..19, at.second().into()),
-            (20..26, micros),
+        let pairs = [
+            (0, (at.year() / 100) as u8),
+            (2, (at.year() % 100) as u8),
+            (5, at.month() as u8),
+            (8, at.day() as u8),
+            (11, at.hour() as u8),
+            (14, at.minute() as u8),
+            (17, at.second() as u8),
+            (20, (micros / 10_000) as u8),
+            (22, (micros / 100 % 100) as u8),
+            (24, (micros % 100) as u8),
         ];
-        for (digits, mut value) in parts {
-            for digit in text[digits].iter_mut().rev() {
-                *digit += (value % 10) as u8;
-                value /= 10;
-            }
+        for (place, value) in pairs {
+            text[place] += value / 10;
+            text[place + 1] += value % 10;
         }
         let length = match micros {
             0 => 19,

@@ -57,7 +57,11 @@ pub fn typed_response(
         result = result.with("resultType", result_type);
     }
     let id = id.as_json().as_bytes();
-    [br#"{"jsonrpc":"2.0","id":"#, id, br#","result":{"#, &result.0, b"}}"].concat()
+    // In place: moving a page within its buffer costs less than filling a new one.
+    let Members(mut message) = result;
+    message.splice(..0, [br#"{"jsonrpc":"2.0","id":"#, id, br#","result":{"#].concat());
+    message.extend_from_slice(b"}}");
+    message
 }
 
 pub fn error(id: Option<&RequestId>, error: &RpcError) -> Vec<u8> {

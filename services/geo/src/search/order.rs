@@ -59,8 +59,7 @@ impl Order {
                     after: after_in_time,
                 };
             }
-            // The cast keeps ORDER BY from taking the name for the output column, which is text.
-            Self::Severity => ("severity::public.severity".into(), "public.severity", false),
+            Self::Severity => ("severity".into(), "public.severity", false),
             Self::Distance(centre) => (distance_sql(*centre, binds), "float8", true),
             Self::Field { field, is_numeric: true, is_ascending } => {
                 (field.sql(binds).number(), "numeric", *is_ascending)

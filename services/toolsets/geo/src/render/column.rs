@@ -51,7 +51,7 @@ impl Column {
         Self::ALL.into_iter().find(|(_, known)| *known == name).map(|(column, _)| column)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of<'a>(self, event: &Event<'a>) -> Option<Cell<'a>> {
         Some(match self {
             Self::Id => Cell::Id("", event.id),
@@ -85,6 +85,7 @@ impl<'a> Cell<'a> {
     }
 
     /// Appends the cell with no quotes or escapes.
+    #[inline]
     pub fn write_plain(&self, out: &mut Vec<u8>) {
         match self {
             Self::Id(prefix, id) => {

@@ -57,18 +57,16 @@ impl Shape {
     }
 
     pub fn write(&self, event: &Event, out: &mut Vec<u8>) {
-        let mut separator = b'{';
-        for (column, name) in Column::ALL {
-            let is_wanted =
-                self.selection.as_ref().is_none_or(|only| only.columns.contains(&column));
-            if let Some(cell) = column.of(event).filter(|_| is_wanted) {
-                out.extend_from_slice(&[separator, b'"']);
-                out.extend_from_slice(name.as_bytes());
-                out.extend_from_slice(b"\":");
-                write_cell(&cell, out);
-                separator = b',';
-            }
+        out.push(b'{');
+        // Written out for each column, so that its name and kind are constants. As a loop this was
+        // the worker's hottest code.
+        macro_rules! columns {
+            ($($index:literal)*) => {{
+                const { assert!([$($index),*].len() == Column::ALL.len()) };
+                $(self.write_column(Column::ALL[$index], event, out);)*
+            }};
         }
+        columns!(0 1 2 3 4 5 6 7 8 9 10 11);
         if let Some((centre, point)) = self.centre.zip(event.point) {
             out.extend_from_slice(b",\"distance_km\":");
             write_value(&((centre.distance_km(point) * 1000.0).round() / 1000.0), out);
@@ -83,8 +81,21 @@ impl Shape {
         }
         out.push(b'}');
     }
+
+    #[inline(always)]
+    fn write_column(&self, (column, name): (Column, &str), event: &Event, out: &mut Vec<u8>) {
+        let is_wanted = self.selection.as_ref().is_none_or(|only| only.columns.contains(&column));
+        if let Some(cell) = column.of(event).filter(|_| is_wanted) {
+            // The id comes first, and always.
+            out.extend_from_slice(if column == Column::Id { b"\"" } else { b",\"" });
+            out.extend_from_slice(name.as_bytes());
+            out.extend_from_slice(b"\":");
+            write_cell(&cell, out);
+        }
+    }
 }
 
+#[inline(always)]
 fn write_cell(cell: &Cell, out: &mut Vec<u8>) {
     match cell {
         Cell::Text(text) => write_value(text, out),
@@ -137,5 +148,9 @@ pub fn write_value(value: &impl Serialize, out: &mut Vec<u8>) {
 
 /// In valid JSON a raw line break can only be white space.
 fn write_on_one_line(json: &str, out: &mut Vec<u8>) {
-    out.extend(json.bytes().map(|byte| if byte == b'\n' || byte == b'\r' { b' ' } else { byte }));
+    let start = out.len();
+    out.extend_from_slice(json.as_bytes());
+    for line_break in memchr::memchr2_iter(b'\n', b'\r', json.as_bytes()) {
+        out[start + line_break] = b' ';
+    }
 }

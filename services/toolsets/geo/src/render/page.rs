@@ -12,6 +12,7 @@ const OPENING: &[u8] = b"{\"results\":[";
 const TAIL_BYTES: usize = 1000;
 /// No row with all its columns is shorter.
 const SHORTEST_ROW_BYTES: usize = 190;
+const USUAL_ROW_BYTES: usize = 400;
 
 /// `{"results":[...]`, being filled.
 pub struct JsonPage {
@@ -23,9 +24,7 @@ pub struct JsonPage {
 impl JsonPage {
     /// A page for a result of at most `bytes`.
     pub fn new(shape: Shape, bytes: usize) -> Self {
-        let mut json = Vec::with_capacity(bytes.min(32 * 1024));
-        json.extend_from_slice(OPENING);
-        Self { shape, json, room: bytes.saturating_sub(TAIL_BYTES) }
+        Self { shape, json: OPENING.into(), room: bytes.saturating_sub(TAIL_BYTES) }
     }
 
     /// Leaves room for `notes` as well.
@@ -36,6 +35,11 @@ impl JsonPage {
     /// The most whole events that could fit, so that no more are asked of Postgres.
     pub fn capacity(&self) -> usize {
         self.room / SHORTEST_ROW_BYTES + 1
+    }
+
+    /// Makes room at once for this many events of a usual size, which saves copying as it grows.
+    pub fn expect(&mut self, events: usize) {
+        self.json.reserve((events * USUAL_ROW_BYTES).min(self.room) + TAIL_BYTES);
     }
 
     pub fn bytes(&self) -> usize {

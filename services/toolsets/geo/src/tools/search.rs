@@ -79,6 +79,7 @@ async fn search(geo: Geo, cx: Context, mut arguments: Arguments) -> Result<Outpu
     page.reserve(&advice);
     let limit = arguments.limit.unwrap_or(DEFAULT_LIMIT);
     let limit = if arguments.fields.is_some() { limit } else { limit.min(page.capacity()) };
+    page.expect(limit);
     let after = resumed.as_ref().map(|(_, position)| position);
     let found = Search { filter: &filter, order: &order, after, limit }.run(&db, &mut page).await?;
     if found.events == 0 && is_first_page {
