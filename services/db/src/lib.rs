@@ -3,6 +3,7 @@
 mod error;
 mod migrate;
 mod pool;
+mod shares;
 mod tenant;
 
 use jiff::SignedDuration;
@@ -11,6 +12,7 @@ use serde::Deserialize;
 pub use error::Error;
 pub use migrate::{migrate, until_migrated};
 pub use pool::{Access, Db};
+pub use shares::Work;
 pub use tenant::{Planning, TenantDb};
 
 #[derive(Clone, Deserialize)]

@@ -1,7 +1,7 @@
 //! Connections come from deadpool because sqlx's own pool pings each one on release and has
 //! nowhere to remember which tenant it is set to.
 
-use std::{io, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
 use deadpool::managed::{self, Metrics, Object, PoolError, QueueMode, RecycleError, TimeoutType};
 use sqlx::{
@@ -9,10 +9,15 @@ use sqlx::{
     postgres::{PgConnectOptions, PgListener, PgPoolOptions},
 };
 
-use crate::{Error, Planning, Settings, TenantDb};
+use crate::{
+    Error, Planning, Settings, TenantDb, Work,
+    shares::{Shares, Turn},
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
 const WAIT_TIMEOUT: Duration = Duration::from_secs(5);
+/// Slow work waits behind other slow work.
+const SLOW_WAIT_TIMEOUT: Duration = Duration::from_secs(20);
 /// A connection that sat idle this long is pinged, since Postgres may have restarted meanwhile.
 const PING_AFTER: Duration = Duration::from_secs(1);
 
@@ -30,6 +35,7 @@ pub enum Access {
 #[derive(Clone)]
 pub struct Db {
     pool: managed::Pool<Connector>,
+    shares: Shares,
 }
 
 impl Db {
@@ -62,7 +68,7 @@ impl Db {
             .recycle_timeout(Some(CONNECT_TIMEOUT))
             .build()
             .map_err(sqlx::Error::config)?;
-        Ok(Self { pool })
+        Ok(Self { pool, shares: Shares::new(settings.pool_size) })
     }
 
     pub fn tenant(&self, name: &str) -> TenantDb {
@@ -84,6 +90,11 @@ impl Db {
         let mut listener = PgListener::connect_with(&pool.connect_lazy_with(options)).await?;
         listener.listen(channel).await?;
         Ok(listener)
+    }
+
+    pub(crate) async fn turn(&self, tenant: &Arc<str>, work: Work) -> Result<Turn, Error> {
+        let patience = if work == Work::Slow { SLOW_WAIT_TIMEOUT } else { WAIT_TIMEOUT };
+        tokio::time::timeout(patience, self.shares.turn(tenant, work)).await.or(Err(Error::Busy))
     }
 
     pub(crate) async fn run_as<T, E: From<Error>>(

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use sqlx::PgConnection;
 
-use crate::{Db, Error};
+use crate::{Db, Error, Work};
 
 /// How Postgres plans the statements of one piece of work.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,11 +19,17 @@ pub enum Planning {
 pub struct TenantDb {
     db: Db,
     name: Arc<str>,
+    work: Work,
 }
 
 impl TenantDb {
     pub(crate) fn new(db: Db, name: &str) -> Self {
-        Self { db, name: name.into() }
+        Self { db, name: name.into(), work: Work::Quick }
+    }
+
+    /// The same, for work that is not quick.
+    pub fn doing(self, work: Work) -> Self {
+        Self { work, ..self }
     }
 
     pub fn name(&self) -> &str {
@@ -37,6 +43,7 @@ impl TenantDb {
         planning: Planning,
         work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
     ) -> Result<T, E> {
+        let _turn = self.db.turn(&self.name, self.work).await?;
         self.db.run_as(&self.name, planning, work).await
     }
 }

@@ -9,7 +9,7 @@ mod render;
 mod resources;
 mod tools;
 
-use geomcp_db::{Db, TenantDb};
+use geomcp_db::{Db, TenantDb, Work};
 use geomcp_geo::lookup::Lookups;
 use geomcp_toolkit::{Context, Toolset};
 
@@ -33,7 +33,9 @@ struct Geo {
 
 impl Geo {
     fn db(&self, cx: &Context) -> TenantDb {
-        self.db.tenant(cx.tenant())
+        // Every slow call is moved to the durable lane, at once or within a second.
+        let is_durable = cx.call_id().is_ok();
+        self.db.tenant(cx.tenant()).doing(if is_durable { Work::Slow } else { Work::Quick })
     }
 }
 

@@ -1,9 +1,11 @@
+use futures::future::join_all;
 use geomcp_db::{Access, Db, Error, Planning};
 use geomcp_geo::sample;
 use serde_json::json;
-use sqlx::AssertSqlSafe;
+use sqlx::{AssertSqlSafe, Executor};
 
 use super::{desk::Desk, generate::Dice};
+use crate::support::eventually;
 
 async fn number(db: &Db, tenant: &str, query: &str) -> Result<i64, Error> {
     let query = sqlx::query_scalar(AssertSqlSafe(query));
@@ -38,6 +40,29 @@ async fn a_query_with_no_tenant_predicate_sees_only_the_current_tenant() {
             .unwrap_err();
         assert_eq!(error.refusal().unwrap().code(), "42501", "{table} is readable");
     }
+}
+
+#[tokio::test]
+async fn a_tenant_whose_queries_are_stuck_holds_up_no_other() {
+    let (one, mut dice) = (Desk::open().await, Dice::new(18));
+    let other = one.neighbour("other").await;
+    other.insert(&dice.events(3)).await;
+    let (mut holder, mut observer) = (one.connect().await, one.connect().await);
+    holder.execute("BEGIN; LOCK prompt_templates").await.unwrap();
+
+    let stuck = join_all((0..20).map(|_| one.call("get_prompts", json!({}))));
+    let meanwhile = async {
+        // Past the quick lane's time, when they have all moved to the durable one.
+        let waiting = "SELECT count(*) FROM pg_stat_activity
+                       WHERE wait_event_type = 'Lock' AND query_start < now() - interval '1.5 s'";
+        let mut count =
+            async || sqlx::query_scalar::<_, i64>(waiting).fetch_one(&mut observer).await.unwrap();
+        eventually("two statements wait", async || count().await >= 2).await;
+        assert_eq!(other.search_all(&json!({})).await.len(), 3);
+        assert!(count().await <= 2, "slow work gets a quarter of the pool");
+        holder.execute("COMMIT").await.unwrap();
+    };
+    tokio::join!(stuck, meanwhile);
 }
 
 #[tokio::test]

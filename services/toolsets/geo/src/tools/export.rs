@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use geomcp_db::TenantDb;
+use geomcp_db::{TenantDb, Work};
 use geomcp_geo::{
     catalog,
     filter::{Filter, FilterArgs},
@@ -85,7 +85,7 @@ impl Bookmark {
     async fn read(&self, db: &TenantDb, filter: &Filter, sink: &mut dyn Sink) -> Result<Page> {
         let search =
             Search { filter, order: &Order::Newest, after: self.after.as_ref(), limit: self.limit };
-        Ok(search.run(db, sink).await?)
+        Ok(search.run(&db.clone().doing(Work::Export), sink).await?)
     }
 
     fn pass(&mut self, page: Page, bytes: usize, room: usize) {
@@ -144,6 +144,7 @@ async fn stream(
     }
     while !bookmark.is_finished() {
         let mut json = JsonPage::new(Shape::default(), STREAM_PAGE_BYTES);
+        json.expect(bookmark.limit);
         let page = bookmark.read(db, filter, &mut json).await?;
         if page.events == 0 {
             break;

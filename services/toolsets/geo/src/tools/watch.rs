@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use geomcp_db::Work;
 use geomcp_geo::{cursor::Cursors, filter::FilterArgs, time::Time, watch::Place};
 use geomcp_toolkit::{Context, MAX_RESULT_BYTES, Output, Progress, TaskSupport, Tool};
 use schemars::JsonSchema;
@@ -43,7 +44,8 @@ struct Arguments {
 }
 
 async fn watch(geo: Geo, cx: Context, arguments: Arguments) -> Result<Output> {
-    let db = geo.db(&cx);
+    // It is on the durable lane to wait, and must not queue behind scans.
+    let db = geo.db(&cx).doing(Work::Quick);
     let filter = arguments.filter.parse(Time::now())?;
     let wait = Duration::from_secs(arguments.wait_seconds.unwrap_or_default());
     let cursors = Cursors::new(cx.tenant(), &("watch", &arguments.filter));
