@@ -112,6 +112,7 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="also draw the rates in this SVG file")
     options, report = parser.parse_args(), Report()
     with loaded(options) as stack:
+        stack.warm("-d", peers_database(stack))
         results = measure(stack, options.rounds, options.seconds)
     tabulate(results, report)
     if options.chart:

@@ -55,6 +55,7 @@ def loaded(options: argparse.Namespace) -> Iterator[Stack]:
     with developing(options.geomcp, options.data_dir, "control") as stack:
         if not (stack.folder / "ids").exists():
             load(stack)
+        stack.warm()
         yield stack
 
 

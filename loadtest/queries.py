@@ -35,7 +35,7 @@ class Service:
 
     def __init__(self, stack: Stack, rows: int) -> None:
         self.rows, self.process_id = rows, stack.process_id
-        self.env, self.psql = stack.env, stack.psql
+        self.env, self.psql, self.warm = stack.env, stack.psql, stack.warm
         if not stack.has_tenant(TENANT):
             print(f"Loading {rows:,} events", file=sys.stderr)
             stack.run("tenant", "create", TENANT, "--unlimited")
@@ -45,13 +45,6 @@ class Service:
         self.client = Client(stack.env["GEOMCP_URL"], self.key)
         if self.call("aggregate", {})[0]["total"] != rows:
             sys.exit(f"the load of {rows:,} events was cut short; delete its data folder")
-
-    def warm(self) -> None:
-        """Reads the events and their indexes into the system's cache, so no disk is timed."""
-        read = (
-            "SELECT pg_prewarm(oid, 'read') FROM pg_class WHERE relname ^@ 'geo_' AND relpages > 0"
-        )
-        self.psql("-c", "CREATE EXTENSION IF NOT EXISTS pg_prewarm", "-c", read)
 
     def call(self, tool: str, arguments: Json) -> tuple[Json, float]:
         """The result, and the milliseconds until its last byte."""

@@ -77,6 +77,14 @@ class Stack:
         command = ["psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-d", self.database]
         return subprocess.check_output([*command, *arguments], text=True).strip()
 
+    def warm(self, *arguments: str) -> None:
+        """Reads the events and their indexes into the system's cache, so no disk is timed."""
+        install = "SET client_min_messages = warning; CREATE EXTENSION IF NOT EXISTS pg_prewarm"
+        relations = "pg_class WHERE relname ^@ 'geo_' AND relpages > 0"
+        self.psql(
+            *arguments, "-c", install, "-c", f"SELECT pg_prewarm(oid, 'read') FROM {relations}"
+        )
+
     def has_tenant(self, name: str) -> bool:
         return bool(self.psql("-c", f"SELECT 1 FROM tenants WHERE name = '{name}'"))
 
@@ -100,7 +108,7 @@ class Stack:
 def developing(geomcp: Path, folder: Path, *roles: str) -> Iterator[Stack]:
     (folder / "dev.env").unlink(missing_ok=True)
     command = [str(geomcp), "dev", *roles, "--listen", "127.0.0.1:0", "--data-dir", str(folder)]
-    env = os.environ | {"GEOMCP_LOG": "warn"}
+    env = os.environ | {"GEOMCP_LOG": "warn,sqlx=error"}
     with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
         try:
             while not (folder / "dev.env").exists():
