@@ -35,7 +35,7 @@ pub enum Access {
 #[derive(Clone)]
 pub struct Db {
     pool: managed::Pool<Connector>,
-    shares: Shares,
+    pub(crate) shares: Shares,
 }
 
 impl Db {
@@ -80,7 +80,11 @@ impl Db {
         &self,
         work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.run_as("", Planning::EachTime, work).await
+        self.run_as(
+            Scope { tenant: "".into(), planning: Planning::EachTime, one_core: false },
+            work,
+        )
+        .await
     }
 
     /// Opens a connection outside the pool that listens on a channel.
@@ -99,13 +103,12 @@ impl Db {
 
     pub(crate) async fn run_as<T, E: From<Error>>(
         &self,
-        tenant: &str,
-        planning: Planning,
+        scope: Scope,
         work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
     ) -> Result<T, E> {
         let mut lease = Lease(Some(self.acquire().await?));
         let session = lease.0.as_mut().expect("a lease is full until it ends");
-        session.scope_to(tenant, planning).await.map_err(Error::from)?;
+        session.scope_to(scope).await.map_err(Error::from)?;
         let output = work(&mut session.connection).await?;
         drop(lease.0.take());
         Ok(output)
@@ -132,30 +135,42 @@ impl Drop for Lease {
     }
 }
 
+/// The settings that a connection has for a piece of work.
+#[derive(PartialEq)]
+pub(crate) struct Scope {
+    pub tenant: Arc<str>,
+    pub planning: Planning,
+    /// Whether to do without parallel workers.
+    pub one_core: bool,
+}
+
 struct Session {
     connection: PgConnection,
-    scope: Option<(String, Planning)>,
+    scope: Option<Scope>,
 }
 
 impl Session {
-    async fn scope_to(&mut self, tenant: &str, planning: Planning) -> Result<(), sqlx::Error> {
-        if self.scope.as_ref().is_some_and(|scope| scope.0 == tenant && scope.1 == planning) {
+    async fn scope_to(&mut self, scope: Scope) -> Result<(), sqlx::Error> {
+        if self.scope.as_ref() == Some(&scope) {
             return Ok(());
         }
-        let (plan_cache_mode, unordered_scans) = match planning {
+        let (plan_cache_mode, unordered_scans) = match scope.planning {
             Planning::Once => ("force_generic_plan", "off"),
             Planning::EachTime => ("force_custom_plan", "on"),
         };
         sqlx::query(
             "SELECT set_config('geomcp.tenant', $1, false), set_config('plan_cache_mode', $2, false),
-                    set_config('enable_seqscan', $3, false), set_config('enable_bitmapscan', $3, false)",
+                    set_config('enable_seqscan', $3, false), set_config('enable_bitmapscan', $3, false),
+                    set_config('max_parallel_workers_per_gather', $4, false)",
         )
-        .bind(tenant)
+        .bind(&*scope.tenant)
         .bind(plan_cache_mode)
         .bind(unordered_scans)
+        // Null restores the server's own setting.
+        .bind(scope.one_core.then_some("0"))
         .execute(&mut self.connection)
         .await?;
-        self.scope = Some((tenant.to_owned(), planning));
+        self.scope = Some(scope);
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, VecDeque},
     sync::{Arc, Mutex, MutexGuard},
+    time::{Duration, Instant},
 };
 
 use tokio::sync::oneshot;
@@ -19,6 +20,7 @@ pub enum Work {
 }
 
 const KINDS: [Work; 3] = [Work::Quick, Work::Slow, Work::Export];
+const IN_DEMAND_FOR: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub struct Shares(Arc<Mutex<Ledger>>);
@@ -27,6 +29,7 @@ struct Ledger {
     size: usize,
     free: usize,
     arrivals: u64,
+    last_quick_work: Option<Instant>,
     /// Those that hold a turn or wait for one.
     tenants: HashMap<Arc<str>, Account>,
 }
@@ -52,7 +55,13 @@ pub struct Turn {
 
 impl Shares {
     pub fn new(size: usize) -> Self {
-        let ledger = Ledger { size, free: size, arrivals: 0, tenants: HashMap::new() };
+        let ledger = Ledger {
+            size,
+            free: size,
+            arrivals: 0,
+            last_quick_work: None,
+            tenants: HashMap::new(),
+        };
         Self(Arc::new(Mutex::new(ledger)))
     }
 
@@ -62,6 +71,9 @@ impl Shares {
         let turn = {
             let mut ledger = self.ledger();
             ledger.arrivals += 1;
+            if work == Work::Quick {
+                ledger.last_quick_work = Some(Instant::now());
+            }
             let arrival = ledger.arrivals;
             let account = ledger.tenants.entry(tenant.clone()).or_default();
             account.waiting[work as usize].push_back(Waiter { arrival, wake });
@@ -70,6 +82,10 @@ impl Shares {
         };
         woken.await.expect("a waiter is woken unless its turn is dropped");
         turn
+    }
+
+    pub fn has_quick_work(&self) -> bool {
+        self.ledger().last_quick_work.is_some_and(|time| time.elapsed() < IN_DEMAND_FOR)
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -112,6 +128,15 @@ impl Account {
         let open = KINDS.into_iter().filter(|work| self.held[*work as usize] < most(*work));
         open.filter_map(|work| Some((self.waiting[work as usize].front()?.arrival, work as usize)))
             .min()
+    }
+}
+
+impl Turn {
+    /// Whether the tenant has other slow work, running or waiting, beside this.
+    pub fn is_one_of_several_slow(&self) -> bool {
+        let slow = Work::Slow as usize;
+        let has_more = |account: &Account| account.held[slow] + account.waiting[slow].len() > 1;
+        self.work == Work::Slow && has_more(&self.shares.ledger().tenants[&self.tenant])
     }
 }
 

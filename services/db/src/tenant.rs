@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use sqlx::PgConnection;
 
-use crate::{Db, Error, Work};
+use crate::{Db, Error, Work, pool::Scope};
 
 /// How Postgres plans the statements of one piece of work.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,14 @@ impl TenantDb {
         planning: Planning,
         work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
     ) -> Result<T, E> {
-        let _turn = self.db.turn(&self.name, self.work).await?;
-        self.db.run_as(&self.name, planning, work).await
+        let turn = self.db.turn(&self.name, self.work).await?;
+        // One scan may use several cores. Several scans would only take them from other tenants.
+        let one_core = turn.is_one_of_several_slow();
+        self.db.run_as(Scope { tenant: self.name.clone(), planning, one_core }, work).await
+    }
+
+    /// Whether the pool is serving quick work, of any tenant, for which bulk work should make way.
+    pub fn is_in_demand(&self) -> bool {
+        self.db.shares.has_quick_work()
     }
 }

@@ -25,6 +25,9 @@ pub const DOWNLOAD: &str = "events";
 const DEADLINE: Duration = Duration::from_secs(3600);
 const STREAM_PAGE_BYTES: usize = 500_000;
 const CHUNK_BYTES: usize = 880_000;
+/// Calls wait behind a piece in the worker, NATS and the edge, so beside calls pieces are this many
+/// times smaller.
+const SHRINK: usize = 8;
 const FIRST_PAGE_EVENTS: usize = 500;
 const MAX_CSV_FIELDS: usize = 200;
 
@@ -160,9 +163,12 @@ async fn stream(
 pub async fn download(geo: Geo, cx: Context, download: Download<File>) -> Result<Chunk> {
     let File { filter, now, layout } = download.request;
     let resumed = download.position.as_deref().map(serde_json::from_str).transpose()?;
-    let mut chunk = FileChunk::new(&layout, resumed.is_none(), CHUNK_BYTES);
+    let db = geo.db(&cx);
+    let shrink = if db.is_in_demand() { SHRINK } else { 1 };
+    let mut chunk = FileChunk::new(&layout, resumed.is_none(), CHUNK_BYTES / shrink);
     let mut bookmark = resumed.unwrap_or_else(|| Bookmark::start(now));
-    let page = bookmark.read(&geo.db(&cx), &filter.parse(now)?, &mut chunk).await?;
+    bookmark.limit = bookmark.limit.div_ceil(shrink);
+    let page = bookmark.read(&db, &filter.parse(now)?, &mut chunk).await?;
     let is_last = page.next.is_none();
     let bytes = chunk.finish(is_last);
     bookmark.pass(page, bytes.len(), CHUNK_BYTES);
