@@ -15,8 +15,13 @@ const FILES: &[&str] = &[
 const JSON_MESSAGES: [&str; 4] = ["ImportReport", "Rejection", "MappedField", CONTROL];
 const CONTROL: &str = ".geomcp.control.v1";
 /// Those that /manage reads from its callers, where a misspelt name must not pass as unset.
-const JSON_REQUESTS: [&str; 4] =
-    ["CreateKeyRequest", "RotateKeyRequest", "ListUsageRequest", "ListAuditRequest"];
+const JSON_REQUESTS: [&str; 5] = [
+    "CreateKeyRequest",
+    "RotateKeyRequest",
+    "ListUsageRequest",
+    "ListReceiptsRequest",
+    "ListAuditRequest",
+];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={PROTO_ROOT}");
@@ -31,7 +36,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for message in JSON_REQUESTS {
         builder = builder.message_attribute(message, "#[serde(default, deny_unknown_fields)]");
     }
-    let builder = builder.extern_path(".google.protobuf.Timestamp", "crate::Time");
+    for (field, is_unset) in [
+        ("Plan.prices", "std::collections::BTreeMap::is_empty"),
+        ("Plan.pay_to", "Option::is_none"),
+    ] {
+        let omitted = format!("#[serde(default, skip_serializing_if = {is_unset:?})]");
+        builder = builder.field_attribute(field, omitted);
+    }
+    let builder =
+        builder.btree_map(CONTROL).extern_path(".google.protobuf.Timestamp", "crate::Time");
     builder.bytes(".").compile_fds(descriptors)?;
     Ok(())
 }

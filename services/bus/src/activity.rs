@@ -8,7 +8,7 @@ use std::{
 
 use async_nats::jetstream::{Message as QueuedMessage, consumer::pull};
 use futures::{Stream, StreamExt, future::ready};
-use geomcp_wire::bus::{Activities, Activity};
+use geomcp_wire::bus::{Activities, Activity, Purchase};
 use prost::Message;
 
 use crate::{
@@ -108,6 +108,17 @@ impl Bus {
         }
     }
 
+    /// Sends a payment's receipt on its way at once, since a crash must not lose it.
+    pub async fn report_purchase(&self, purchase: &Purchase) -> Result<()> {
+        let mut purchase =
+            Purchase { offer: String::new(), payment: String::new(), ..purchase.clone() };
+        // As usage has it.
+        purchase.principal.truncate(purchase.principal.floor_char_boundary(MAX_TEXT_BYTES));
+        purchase.principal.retain(|character| !character.is_control());
+        let batch = Activities { purchases: vec![purchase], ..Activities::default() };
+        self.recorder.0.store.append(&format!("{ACTIVITY}.batch"), encoded(&batch)).await.map(drop)
+    }
+
     /// The batches that arrive within the next second. One that is not finished comes again.
     pub async fn activity_batches(&self) -> Result<impl Stream<Item = ActivityBatch> + use<>> {
         let config = pull::Config {
@@ -128,13 +139,14 @@ impl Bus {
 
 pub struct ActivityBatch {
     pub activities: Vec<Activity>,
+    pub purchases: Vec<Purchase>,
     message: QueuedMessage,
 }
 
 impl ActivityBatch {
     fn of(message: QueuedMessage) -> Option<Self> {
         let batch = Activities::decode(message.payload.clone()).map_err(Error::from).ok()?;
-        Some(Self { activities: batch.activities, message })
+        Some(Self { activities: batch.activities, purchases: batch.purchases, message })
     }
 
     pub async fn finish(self) -> Result<()> {

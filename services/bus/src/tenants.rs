@@ -31,9 +31,10 @@ impl Bus {
         }
     }
 
-    /// Removes the tenant's calls, logs, sessions, state and links.
+    /// Removes the tenant's calls, logs, payments, sessions, state and links.
     pub async fn purge_tenant(&self, tenant: &str) -> Result<()> {
         self.queue.purge(&format!("{QUEUE}.*.{tenant}")).await?;
+        self.forget_payments(tenant).await?;
         self.log.purge(&format!("{LOG}.{tenant}.>")).await?;
         for bucket in [&self.sessions, &self.state] {
             bucket.purge(&format!("{tenant}.>")).await?;

@@ -6,6 +6,7 @@ mod grpc;
 mod jobs;
 mod manage;
 mod plan;
+mod prices;
 mod store;
 
 use std::{path::PathBuf, sync::Arc};

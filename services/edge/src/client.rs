@@ -72,9 +72,10 @@ impl Client {
         self.session_id().unwrap_or(&self.principal.id)
     }
 
-    /// Resources and prompts show the same data as tools, so a key's list of tools rules them out.
+    /// Resources and prompts show the same data as tools, so a key's list of tools rules them out,
+    /// and so does a price.
     pub fn is_kept_to_tools(&self) -> bool {
-        !self.principal.tools.is_empty()
+        !self.principal.tools.is_empty() || !self.principal.plan.prices.is_empty()
     }
 
     /// A tool's view holds no data.
@@ -83,6 +84,9 @@ impl Client {
     }
 
     pub fn beyond_its_tools(&self) -> Refusal {
+        if self.principal.tools.is_empty() {
+            return Refusal::new(code::FORBIDDEN, "a tenant that has prices serves only tools");
+        }
         let tools = self.principal.tools.join(", ");
         Refusal::new(code::FORBIDDEN, format!("this key may only call the tools {tools}"))
     }

@@ -6,6 +6,7 @@ mod catalog;
 mod client;
 mod http;
 mod methods;
+mod payments;
 mod refusal;
 mod reply;
 mod tenure;
@@ -20,6 +21,7 @@ use serde::Deserialize;
 use tower::retry::budget::TpsBudget;
 
 use crate::catalog::Catalog;
+pub use crate::payments::Payments;
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,6 +34,7 @@ pub struct Settings {
 struct Edge {
     settings: Settings,
     gate: Gate,
+    payments: Payments,
     bus: Bus,
     sessions: Sessions,
     catalog: Arc<Catalog>,
@@ -44,12 +47,14 @@ struct Edge {
 pub async fn router(
     settings: &Settings,
     gate: Gate,
+    payments: Payments,
     bus: &Bus,
     shutdown: &Shutdown,
 ) -> geomcp_bus::Result<Router> {
     Ok(http::router(Arc::new(Edge {
         settings: settings.clone(),
         gate,
+        payments,
         bus: bus.clone(),
         sessions: Sessions::open(bus).await?,
         catalog: Catalog::watch(bus.clone()).await?,

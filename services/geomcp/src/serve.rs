@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use geomcp_bus::Bus;
 use geomcp_control::{Control, Exposure};
 use geomcp_db::{Access, Db};
+use geomcp_edge::Payments;
 use geomcp_runtime::{HttpServer, Shutdown};
 use tokio::net::TcpListener;
 
@@ -96,8 +97,10 @@ impl Server {
                 routes = routes.merge(geomcp_ingest::router(&settings.ingest, db, gate.clone()));
             }
             if runs(Role::Edge) {
-                routes =
-                    routes.merge(geomcp_edge::router(&settings.edge, gate, &bus, &shutdown).await?);
+                let payments = Payments::new(&settings.x402).context("bad x402 settings")?;
+                routes = routes.merge(
+                    geomcp_edge::router(&settings.edge, gate, payments, &bus, &shutdown).await?,
+                );
             }
         }
         http.open(routes);

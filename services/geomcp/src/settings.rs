@@ -27,6 +27,7 @@ pub struct Settings {
     pub control: geomcp_control::Settings,
     pub oauth: geomcp_auth::OAuthSettings,
     pub edge: geomcp_edge::Settings,
+    pub x402: geomcp_x402::Settings,
     pub worker: geomcp_worker::Settings,
     pub ingest: geomcp_ingest::Settings,
 }

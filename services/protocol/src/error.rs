@@ -15,6 +15,7 @@ pub mod code {
 
     // Our own lie outside -32768..-32000, which JSON-RPC and MCP reserve.
     pub const UNAUTHORIZED: i32 = -31401;
+    pub const PAYMENT_REQUIRED: i32 = -31402;
     pub const FORBIDDEN: i32 = -31403;
     pub const NOT_FOUND: i32 = -31404;
     pub const DEADLINE: i32 = -31408;

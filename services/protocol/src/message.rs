@@ -163,6 +163,8 @@ pub struct Params<'a> {
 pub struct Meta {
     #[serde(rename = "progressToken")]
     pub progress_token: Option<RequestId>,
+    #[serde(rename = "x402/payment")]
+    pub payment: Option<Box<RawValue>>,
     #[serde(rename = "io.modelcontextprotocol/protocolVersion")]
     pub version: Option<String>,
     #[serde(rename = "io.modelcontextprotocol/clientCapabilities")]

@@ -1,5 +1,6 @@
 //! Code generated from `proto/`.
 
+mod sealed;
 mod time;
 
 pub use time::Time;

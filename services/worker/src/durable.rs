@@ -113,7 +113,7 @@ async fn work(worker: &Arc<Worker>, delivery: &Delivery) -> Result<(), Stop> {
         () = drained => return journal.hand_over().await,
         outcome = attempt(worker, &call, &journal, delivery.is_repeat()) => outcome?,
     };
-    Err(journal.conclude(outcome).await)
+    Err(journal.conclude(outcome.sealed_for(&call)).await)
 }
 
 async fn attempt(

@@ -88,6 +88,13 @@ impl OperatorService for Control {
         Ok(Control::list_usage(self, request.get_ref()).await?.into())
     }
 
+    async fn list_receipts(
+        &self,
+        request: Request<ListReceiptsRequest>,
+    ) -> Result<Response<ListReceiptsResponse>> {
+        Ok(Control::list_receipts(self, request.get_ref()).await?.into())
+    }
+
     async fn list_audit(
         &self,
         request: Request<ListAuditRequest>,

@@ -44,6 +44,9 @@ macro_rules! store {
 pub async fn store_batches(control: &Control) -> Result<()> {
     let mut batches = pin!(control.bus.activity_batches().await?);
     while let Some(batch) = batches.next().await {
+        for purchase in &batch.purchases {
+            control.store_receipt(purchase).await?;
+        }
         // Repeats are rare, and looking out for them would make every insert slower.
         match control.execute(statement(store!(""), &batch.activities)).await {
             Err(Error::Db(error))

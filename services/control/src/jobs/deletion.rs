@@ -30,7 +30,7 @@ async fn remove(control: &Control, tenant: &str) -> Result<()> {
         control.bus.purge_tenant(tenant).await?;
     }
     // The tables that may be too large for the cascade's one statement.
-    for table in ["geo_events", "usage_hours"] {
+    for table in ["geo_events", "usage_hours", "receipts"] {
         let delete = format!(
             "DELETE FROM {table} WHERE ctid = ANY (ARRAY(SELECT ctid FROM {table}
                 WHERE tenant = (SELECT name FROM tenants WHERE name = $1 AND deleting)

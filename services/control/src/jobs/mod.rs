@@ -45,7 +45,7 @@ fn report(job: &str, error: Error) {
 }
 
 impl Control {
-    async fn execute(&self, query: Query<'_, Postgres, PgArguments>) -> Result<u64> {
+    pub(crate) async fn execute(&self, query: Query<'_, Postgres, PgArguments>) -> Result<u64> {
         self.db.run(async |db| Ok(query.execute(db).await?.rows_affected())).await
     }
 

@@ -37,6 +37,7 @@ pub fn router(control: Arc<Control>, gate: Gate) -> Router {
         .route("/manage/keys/{id}/rotate", post(keys::rotate))
         .route("/manage/usage", get(records::usage))
         .route("/manage/usage.csv", get(records::usage_file))
+        .route("/manage/receipts", get(records::receipts))
         .route("/manage/audit", get(records::audit))
         .route_layer(map_request(read_body))
         .route_layer(map_response(async |mut response: Response| {

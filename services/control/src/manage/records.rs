@@ -10,13 +10,15 @@ use axum::{
 use csv::{QuoteStyle, WriterBuilder};
 use futures::StreamExt;
 use geomcp_wire::control::{
-    ListAuditRequest, ListAuditResponse, ListUsageRequest, ListUsageResponse, Usage,
+    ListAuditRequest, ListAuditResponse, ListReceiptsRequest, ListReceiptsResponse,
+    ListUsageRequest, ListUsageResponse, Usage,
 };
 
 use super::caller::{Manager, Options};
 use crate::Result;
 
-const COLUMNS: [&str; 7] = ["hour", "tenant", "principal", "key_name", "tool", "calls", "errors"];
+const COLUMNS: [&str; 9] =
+    ["hour", "tenant", "principal", "key_name", "tool", "calls", "errors", "paid_calls", "revenue"];
 
 pub async fn audit(
     manager: Manager,
@@ -32,6 +34,14 @@ pub async fn usage(
 ) -> Result<Json<ListUsageResponse>> {
     let request = ListUsageRequest { tenant: manager.tenant(), ..options };
     manager.control.list_usage(&request).await.map(Json)
+}
+
+pub async fn receipts(
+    manager: Manager,
+    Options(options): Options<ListReceiptsRequest>,
+) -> Result<Json<ListReceiptsResponse>> {
+    let request = ListReceiptsRequest { tenant: manager.tenant(), ..options };
+    manager.control.list_receipts(&request).await.map(Json)
 }
 
 /// Every page. A failure midway breaks the transfer.

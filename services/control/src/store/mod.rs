@@ -4,6 +4,7 @@
 mod audit;
 mod credentials;
 mod keys;
+mod receipts;
 mod tenants;
 mod usage;
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use sqlx::query_scalar;
 
 use super::{Actor, Change, end_of_page};
-use crate::{Control, Error, Result, plan};
+use crate::{Control, Error, Result, plan, prices};
 
 const PAGE: usize = 1000;
 
@@ -16,16 +16,16 @@ impl Control {
             toolsets.push("geo".into());
         }
         self.check_toolsets(&toolsets)?;
-        let changes = plan::changes(unlimited, plan)?;
+        let changes = self.plan_changes(unlimited, plan).await?;
         let insert = query_scalar(
-            "INSERT INTO tenants (name, toolsets, plan) VALUES ($1, $2, $3 || $4)
+            "INSERT INTO tenants (name, toolsets, plan) VALUES ($1, $2, changed_plan($3, $4))
              ON CONFLICT DO NOTHING RETURNING to_jsonb(tenants)",
         );
         let insert = insert.bind(&name).bind(&toolsets).bind(plan::defaults()).bind(&changes);
         let describe = |_: &Tenant| (name.clone(), summary(&toolsets, &changes));
         let change =
             Change { actor: &Actor::Operator, action: "tenants/create", describe: &describe };
-        match self.change(change, insert).await {
+        match self.change(change, insert).await.map_err(prices::explain) {
             Err(Error::Db(error))
                 if error.refusal().and_then(|r| r.constraint()) == Some("tenants_name_check") =>
             {
@@ -60,10 +60,10 @@ impl Control {
     pub(crate) async fn update_tenant(&self, request: UpdateTenantRequest) -> Result<Tenant> {
         let UpdateTenantRequest { name, toolsets, unlimited, plan, suspended } = request;
         self.check_toolsets(&toolsets)?;
-        let changes = plan::changes(unlimited, plan)?;
+        let changes = self.plan_changes(unlimited, plan).await?;
         let update = query_scalar(
-            "UPDATE tenants SET toolsets = coalesce(nullif($2, '{}'), toolsets), plan = plan || $3,
-                                suspended = coalesce($4, suspended)
+            "UPDATE tenants SET toolsets = coalesce(nullif($2, '{}'), toolsets),
+                                plan = changed_plan(plan, $3), suspended = coalesce($4, suspended)
              WHERE name = $1 AND NOT deleting RETURNING to_jsonb(tenants)",
         );
         let update = update.bind(&name).bind(&toolsets).bind(&changes).bind(suspended);
@@ -74,7 +74,8 @@ impl Control {
         };
         let describe = |_: &Tenant| (name.clone(), summary(&toolsets, &changes));
         let change = Change { actor: &Actor::Operator, action, describe: &describe };
-        let tenant = self.change(change, update).await?.ok_or_else(|| Error::no_tenant(&name))?;
+        let tenant = self.change(change, update).await.map_err(prices::explain)?;
+        let tenant = tenant.ok_or_else(|| Error::no_tenant(&name))?;
         self.announce(&name).await;
         if changes.get("event_retention_days").is_some() {
             self.sweep_now.notify_one();

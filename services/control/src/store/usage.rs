@@ -20,7 +20,11 @@ impl Control {
         let query = query_scalar(
             "SELECT to_jsonb(u) || jsonb_build_object('key_name', coalesce((
                 SELECT name FROM api_keys WHERE tenant = u.tenant AND id = CASE
-                    WHEN strpos(u.principal, '#') = 0 THEN u.principal::uuid END), ''))
+                    WHEN strpos(u.principal, '#') = 0 THEN u.principal::uuid END), '')) || (
+                SELECT jsonb_build_object('paid_calls', count(*),
+                                          'revenue', trim_scale(coalesce(sum(amount), 0))::text)
+                FROM receipts r WHERE (r.tenant, r.principal, r.tool) = (u.tenant, u.principal, u.tool)
+                  AND status = 'settled' AND at >= u.hour AND at < u.hour + interval '1 hour')
              FROM usage_hours u
              WHERE ($1 = '' OR tenant = $1) AND hour < coalesce($3, 'infinity')
                AND hour >= coalesce($2, date_trunc('month', now(), 'UTC'))

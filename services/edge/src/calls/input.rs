@@ -8,6 +8,7 @@ use crate::{
     Edge,
     client::Client,
     methods::inbound::{add_answer, result_answer},
+    payments,
     refusal::{Refusal, Result},
 };
 
@@ -73,10 +74,10 @@ pub async fn respond(
         return Ok(encode::typed_response(client.revision, id, "input_required", result));
     }
     let result = match call.operation() {
-        Operation::CallTool => outcome::tool_result(client, outcome),
-        _ => outcome::lookup_result(client, call, outcome),
+        Operation::CallTool => payments::tool_result(edge, client, outcome, None).await?,
+        _ => outcome::lookup_result(client, call, outcome)?,
     };
-    Ok(encode::response(client.revision, id, result?))
+    Ok(encode::response(client.revision, id, result))
 }
 
 /// The answers so far stay on the server, and `requestState` is only a ticket for them.

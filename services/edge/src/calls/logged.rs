@@ -8,10 +8,11 @@ use geomcp_wire::bus::{Call, Cause, Notification, Outcome, Question, record::Eve
 use serde_json::json;
 use tokio_util::task::TaskTracker;
 
-use super::{StreamName, input, outcome};
+use super::{StreamName, input};
 use crate::{
     Edge,
     client::Client,
+    payments,
     refusal::{Refusal, Result},
 };
 
@@ -104,7 +105,7 @@ impl LoggedCall {
         if let Some(call) = &self.call {
             return input::respond(edge, client, id, call, outcome).await;
         }
-        let result = self.with_meta(outcome::tool_result(client, outcome)?, b"");
+        let result = payments::tool_result(edge, client, outcome, self.task_meta(b"")).await?;
         Ok(encode::response(client.revision, id, result))
     }
 
@@ -131,14 +132,20 @@ impl LoggedCall {
         asked.iter().map(request).collect()
     }
 
-    /// Adds `_meta`, in which every message of a 2025 task must name the task.
     fn with_meta(&self, members: Members, meta: &[u8]) -> Members {
-        if self.name.is_task {
-            let task = json!({ "taskId": self.name.call.to_string() });
-            let meta = Members::of_json(meta).with("io.modelcontextprotocol/related-task", task);
-            return members.with_json("_meta", &meta.to_json());
+        match self.task_meta(meta) {
+            Some(meta) => members.with_json("_meta", &meta.to_json()),
+            None if meta.is_empty() => members,
+            None => members.with_json("_meta", meta),
         }
-        if meta.is_empty() { members } else { members.with_json("_meta", meta) }
+    }
+
+    /// Every message of a 2025 task must name the task.
+    fn task_meta(&self, meta: &[u8]) -> Option<Members> {
+        self.name.is_task.then(|| {
+            let task = json!({ "taskId": self.name.call.to_string() });
+            Members::of_json(meta).with("io.modelcontextprotocol/related-task", task)
+        })
     }
 }
 

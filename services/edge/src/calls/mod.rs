@@ -15,11 +15,12 @@ use geomcp_wire::bus::{Call, Operation};
 
 pub use self::{
     ids::{EventId, FeedPosition, StreamName},
+    input::respond,
     lanes::SILENCE,
     logged::LoggedCall,
     lookup::{complete, get_prompt, list_tenant_prompts, read_resource, resource_toolset},
     relay::{relay, resume},
-    tool::{call_tool, find_tool, missing_capability},
+    tool::{call_tool, find_tool, missing_capability, start_task},
 };
 use crate::client::Client;
 

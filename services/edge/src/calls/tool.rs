@@ -11,12 +11,13 @@ use serde_json::{Value, json};
 use super::{
     LoggedCall, input,
     lanes::{self, Route, Started},
-    new_call, outcome, relay,
+    new_call, relay,
 };
 use crate::{
     Edge,
     client::Client,
     methods::{required, tasks},
+    payments,
     refusal::{Refusal, Result},
     reply::Reply,
 };
@@ -40,6 +41,7 @@ pub async fn call_tool(
     let is_stateless = client.revision.is_stateless();
     let route =
         Route { lane: if as_task && !is_stateless { Lane::Durable } else { tool.lane }, as_task };
+    let payment = params.meta.as_mut().and_then(|meta| meta.payment.take());
     input::prepare(edge, client, &mut call, params, as_task).await?;
     if let Some(lacking) =
         tool.needs.iter().find(|c| !call.capabilities.iter().any(|n| n == c.name()))
@@ -47,6 +49,10 @@ pub async fn call_tool(
         let refusal = missing_capability(json!({ lacking.name(): {} }));
         // Before 2026 this has no status of its own.
         return Err(if is_stateless { refusal } else { refusal.with_status(StatusCode::OK) });
+    }
+    if client.principal.plan.prices.contains_key(&call.name) {
+        let order = payments::Order { id, call, as_task, payment };
+        return Box::pin(payments::sell(edge, client, order, entry)).await;
     }
     // A durable call's place passes to the worker that runs it.
     let place = edge.gate.begin_call(&client.principal, entry).await?;
@@ -102,7 +108,7 @@ fn wants_task(client: &Client, tool: &ToolSpec, params: &Params<'_>) -> Result<b
     }
 }
 
-async fn start_task(
+pub async fn start_task(
     edge: &Edge,
     client: &Client,
     id: &RequestId,
@@ -111,7 +117,7 @@ async fn start_task(
     if client.revision.is_stateless()
         && let Ok(Ok(outcome)) = tokio::time::timeout(TASK_SHORTCUT, call.outcome(edge)).await
     {
-        return Ok(client.reply(id, outcome::tool_result(client, outcome)?));
+        return Ok(client.reply(id, payments::tool_result(edge, client, outcome, None).await?));
     }
     Ok(tasks::created(edge, client, &call))
 }

@@ -15,7 +15,11 @@ use geomcp_protocol::code;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use super::{PROTOCOL_VERSION, SESSION_ID, header};
-use crate::{Edge, Settings, refusal::Refusal};
+use crate::{
+    Edge, Settings,
+    payments::http::{PAYMENT_REQUIRED, PAYMENT_RESPONSE},
+    refusal::Refusal,
+};
 
 /// An origin that merely matches the Host header is not allowed: under DNS rebinding it would.
 fn is_allowed(settings: &Settings, origin: &HeaderValue) -> bool {
@@ -46,7 +50,14 @@ pub fn cors(edge: Arc<Edge>) -> CorsLayer {
         .allow_methods([Method::GET, Method::POST, Method::DELETE])
         // Tools may define headers of their own, so no fixed list would do.
         .allow_headers(AllowHeaders::mirror_request())
-        .expose_headers([SESSION_ID, PROTOCOL_VERSION, WWW_AUTHENTICATE, RETRY_AFTER])
+        .expose_headers([
+            SESSION_ID,
+            PROTOCOL_VERSION,
+            WWW_AUTHENTICATE,
+            RETRY_AFTER,
+            PAYMENT_REQUIRED,
+            PAYMENT_RESPONSE,
+        ])
         .max_age(Duration::from_secs(3600))
 }
 

@@ -18,6 +18,7 @@ use crate::{
     Edge,
     client::Client,
     methods::{audited, dispatch, inbound, session},
+    payments,
     refusal::{Refusal, Result},
     reply::Reply,
 };
@@ -79,7 +80,7 @@ impl Post<'_> {
         let params = request.params::<Params>();
         params.iter().for_each(|params| audited::name_target(entry, params));
         let is_stateless = stateless::is_requested(headers, params.as_ref().ok());
-        let (mut client, params) = if is_stateless {
+        let (mut client, mut params) = if is_stateless {
             let bad = |error: RpcError| Refusal::from(error).with_status(StatusCode::BAD_REQUEST);
             let params = params.map_err(bad)?;
             (stateless::admit(edge, principal, headers, request, &params).await?, params)
@@ -93,7 +94,14 @@ impl Post<'_> {
             || params.meta.as_ref().is_some_and(|meta| meta.progress_token.is_some());
         client.can_stream = self.accept.names_sse || self.accept.sse && wants_more;
         client.base_url = origin::base_url(&edge.settings, &self.head.uri, headers);
-        Ok(self.send(dispatch(edge, &client, request, params, entry).await?))
+        let names_sse = self.accept.names_sse;
+        let pays_by_http =
+            payments::http::adopt(self.head, names_sse, request, &mut client, &mut params)?;
+        let reply = dispatch(edge, &client, request, params, entry).await;
+        if pays_by_http {
+            return payments::http::respond(request, reply, |reply| self.send(reply));
+        }
+        Ok(self.send(reply?))
     }
 
     async fn initialize(

@@ -1,10 +1,12 @@
 //! What the server says of itself and its catalog.
 
-use geomcp_protocol::{ClientCapabilities, RequestId, ResourceSpec, Revision, encode::Members};
+use geomcp_protocol::{
+    ClientCapabilities, RequestId, ResourceSpec, Revision, ToolSpec, encode::Members,
+};
 use serde_json::{Value, json};
 
 use super::cacheable;
-use crate::{Edge, calls, client::Client, refusal::Result};
+use crate::{Edge, calls, client::Client, payments::advertise, refusal::Result};
 
 /// The catalog changes only with a deploy, and listeners are told of that.
 const CATALOG_TTL_MS: u32 = 60_000;
@@ -48,7 +50,9 @@ pub async fn tools(edge: &Edge, client: &Client) -> Result<Members> {
     let mut tools: Vec<_> = manifests.iter().flat_map(|(_, manifest)| &manifest.tools).collect();
     tools.retain(|tool| client.principal.may_call(&tool.name));
     tools.sort_by_key(|tool| !tool.listed_first);
-    let tools: Vec<_> = tools.iter().map(|tool| tool.listing(client.revision)).collect();
+    let listing =
+        |tool: &ToolSpec| advertise(edge, client, &tool.name, tool.listing(client.revision));
+    let tools: Vec<_> = tools.into_iter().map(listing).collect();
     Ok(cacheable(client, CATALOG_TTL_MS, Members::default().with("tools", tools)))
 }
 

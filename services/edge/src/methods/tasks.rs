@@ -15,6 +15,7 @@ use crate::{
     Edge,
     calls::{self, LoggedCall, StreamName, outcome},
     client::Client,
+    payments,
     refusal::{Refusal, Result},
     reply::Reply,
 };
@@ -43,11 +44,13 @@ pub async fn get(edge: &Edge, client: &Client, params: Params<'_>) -> Result<Mem
         None if open.is_empty() => task,
         None => task.with("inputRequests", outcome::input_requests(&open)),
         Some(outcome) if outcome.cause() == Some(Cause::Cancelled) => task,
-        Some(outcome) => match outcome::tool_result(client, outcome.clone()) {
+        Some(outcome) => match payments::tool_result(edge, client, outcome.clone(), None).await {
             Ok(result) => {
                 task.with_json("result", &result.with("resultType", "complete").to_json())
             }
-            Err(error) => task.with("error", error),
+            // The task has not failed, and the next poll may settle its payment.
+            Err(refusal) if outcome.as_sealed().is_some() => return Err(refusal),
+            Err(refusal) => task.with("error", refusal.error),
         },
     })
 }

@@ -7,6 +7,7 @@ mod feeds;
 mod geo;
 mod import;
 mod mcp;
+mod payments;
 mod platform;
 mod refusals;
 mod server;

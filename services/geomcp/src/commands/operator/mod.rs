@@ -3,6 +3,7 @@
 pub mod keys;
 mod output;
 mod plan;
+mod receipts;
 pub mod records;
 pub mod tenants;
 

@@ -37,6 +37,12 @@ pub struct PlanFlags {
     /// Delete events that ended longer ago; 0 keeps them [default: 0]
     #[arg(long, value_name = "DAYS")]
     event_retention_days: Option<u64>,
+    /// What a call costs, such as search=0.01; 0 makes it free again
+    #[arg(long, value_name = "TOOL=AMOUNT", value_delimiter = ',', value_parser = price)]
+    price: Vec<(String, String)>,
+    /// The EVM address that priced calls pay
+    #[arg(long, value_name = "ADDRESS")]
+    pay_to: Option<String>,
 }
 
 impl PlanFlags {
@@ -53,8 +59,15 @@ impl PlanFlags {
             monthly_calls: self.monthly_calls,
             result_bytes: self.result_bytes.map(|size| size.as_u64()),
             event_retention_days: self.event_retention_days,
+            prices: self.price.iter().cloned().collect(),
+            pay_to: self.pay_to.clone(),
         }
     }
+}
+
+fn price(text: &str) -> anyhow::Result<(String, String)> {
+    let (tool, amount) = text.split_once('=').context("write it like search=0.01")?;
+    Ok((tool.into(), amount.into()))
 }
 
 fn rate(text: &str) -> anyhow::Result<(u64, u64)> {

@@ -4,13 +4,13 @@ use clap::Args;
 use geomcp_control::usage_csv;
 use geomcp_wire::{
     Time,
-    control::{ListAuditRequest, ListUsageRequest},
+    control::{ListAuditRequest, ListReceiptsRequest, ListUsageRequest},
 };
 
 use super::{
     answer, connect,
     output::{Output, time_cell, write_out},
-    time_ago,
+    receipts, time_ago,
 };
 use crate::settings::Settings;
 
@@ -38,10 +38,17 @@ pub struct UsageArguments {
     /// Print CSV
     #[arg(long, conflicts_with = "json")]
     csv: bool,
+    /// List each payment instead
+    #[arg(long)]
+    receipts: bool,
 }
 
 pub async fn usage(settings: &Settings, arguments: UsageArguments) -> anyhow::Result<()> {
     let Selection { tenant, from, to, output } = arguments.selection;
+    if arguments.receipts {
+        let asked = ListReceiptsRequest { tenant, from, to, cursor: String::new() };
+        return receipts::print(connect(settings)?, asked, output, arguments.csv).await;
+    }
     let (mut control, mut rows, mut next) = (connect(settings)?, Vec::new(), Some(String::new()));
     while let Some(cursor) = next {
         let is_first = cursor.is_empty();
@@ -56,10 +63,11 @@ pub async fn usage(settings: &Settings, arguments: UsageArguments) -> anyhow::Re
     if arguments.csv {
         return Ok(());
     }
-    let header = ["HOUR", "TENANT", "PRINCIPAL", "KEY NAME", "TOOL", "CALLS", "ERRORS"];
+    let header = ["HOUR", "TENANT", "PRINCIPAL", "KEY NAME", "TOOL", "CALLS", "ERRORS", "REVENUE"];
     output.print(&rows, header, rows.iter().cloned(), |row| {
         let (calls, errors) = (row.calls.to_string(), row.errors.to_string());
-        [time_cell(row.hour), row.tenant, row.principal, row.key_name, row.tool, calls, errors]
+        let hour = time_cell(row.hour);
+        [hour, row.tenant, row.principal, row.key_name, row.tool, calls, errors, row.revenue]
     })
 }
 

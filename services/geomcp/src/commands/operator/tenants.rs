@@ -110,7 +110,7 @@ async fn list(mut control: Operator, output: Output) -> anyhow::Result<()> {
     }
     let header = ["NAME", "STATE", "TOOLSETS", "RATE", "MONTHLY CALLS", "CREATED"];
     output.print(&tenants, header, &tenants, |tenant| {
-        let plan = tenant.plan.unwrap_or_default();
+        let plan = tenant.plan.clone().unwrap_or_default();
         [
             tenant.name.clone(),
             state(tenant).into(),
@@ -132,7 +132,7 @@ fn show(output: Output, found: GetTenantResponse) -> anyhow::Result<()> {
     let mut rows = vec![("state", state(&tenant).into()), ("toolsets", tenant.toolsets.join(","))];
     let plan = json!(tenant.plan);
     let limits = plan.as_object().into_iter().flatten();
-    rows.extend(limits.map(|(field, value)| (field.as_str(), value.to_string())));
+    rows.extend(limits.map(|(field, value)| (field.as_str(), value.to_string().replace('"', ""))));
     output.print(&found, [&tenant.name, "PLAN", "USED"], rows, |(field, value)| {
         [field.into(), value, used(field)]
     })

@@ -6,7 +6,7 @@ use super::{endless, import, ping};
 use crate::support::{Cluster, eventually};
 
 /// The tables and streams that name the tenant anywhere.
-async fn traces(cluster: &Cluster, tenant: &str) -> Vec<String> {
+pub async fn traces(cluster: &Cluster, tenant: &str) -> Vec<String> {
     let (mut db, mut found) = (cluster.sql().await, Vec::new());
     let tables = "SELECT table_name::text FROM information_schema.columns
                   WHERE table_schema = 'public' AND column_name = 'tenant'";

@@ -1,7 +1,7 @@
 //! Tenants, keys, OAuth, limits, usage and audit.
 
 mod commands;
-mod deletion;
+pub mod deletion;
 mod keys;
 mod leaks;
 mod limits;
