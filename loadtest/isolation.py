@@ -6,7 +6,6 @@ another, on the default plan, floods the service with slow aggregates and downlo
 
 import random
 import statistics
-import subprocess
 import threading
 import time
 from collections import Counter
@@ -20,7 +19,8 @@ from socket import SHUT_RDWR
 from client import STATELESS, Client, Json, Refused
 from million import COLUMNS, TENANT, geomcp, loaded, options_parser
 from report import Report
-from stack import Stack
+from stack import Stack, start
+from wrk import Work
 
 CONNECTIONS = 16
 FLOODER, FLOODER_EVENTS = "flooder", 300_000
@@ -31,12 +31,13 @@ def p99_ms(
     client: Client, tool: str, arguments: Callable[[], Json], rate: int, seconds: int
 ) -> float:
     """Raises if any call fails."""
-    start = time.perf_counter() + 0.1
+    origin = time.perf_counter() + 0.1
 
     def pace(first: int) -> list[float]:
         connection, times, ended = client.copy(), [], 0.0
+        connection.http.connect()
         for number in range(first, rate * seconds, CONNECTIONS):
-            due = start + number / rate
+            due = origin + number / rate
             # The time that a call waits for its connection's last one counts too.
             waited = max(0, ended - due)
             time.sleep(max(0, due - time.perf_counter()))
@@ -56,7 +57,7 @@ def p99_ms(
 def download(client: Client, stop: threading.Event) -> str:
     url = client.call("export_events", {"format": "ndjson"})["url"]
     command = ["curl", "-fs", "--noproxy", "*", "-o", "/dev/null", url]
-    with subprocess.Popen(command) as curl:
+    with start(command, {}) as curl:
         while curl.poll() is None:
             if stop.wait(0.1):
                 curl.terminate()
@@ -113,7 +114,10 @@ def flooder_key(stack: Stack) -> str:
 
 
 def any_search() -> Json:
-    return {"region": random.choice(["US", "JP", "ID"]), "to": f"now-{random.randrange(40_000)}m"}
+    return {
+        "region": random.choice(["US", "JP", "ID"]),
+        "to": f"now-{random.randrange(30 * 24 * 60)}m",
+    }
 
 
 def main() -> None:
@@ -128,9 +132,11 @@ def main() -> None:
             ("fetch beside four downloads", fetches, client, flood[:4], 10),
             ("search beside another tenant's flood", searches, flooder, flood, 25),
         ]
+        # Opens the pool's connections and fills their caches.
+        for call in ("search", "fetch"):
+            server.drive(Work(call, call, 64), 3)
         report.table("p99, ms", "Quiet", "Loaded", "Heavy work")
         for name, probe, heavy_user, work, always_fine_ms in cases:
-            probe(2)
             quiets, louds, outcomes = [], [], Counter[str]()
             for _ in range(options.rounds):
                 quiets.append(probe(options.seconds))

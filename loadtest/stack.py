@@ -36,11 +36,17 @@ def is_listening(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def start(
+    command: Sequence[str | Path], env: dict[str, str], stdout: int | None = None
+) -> "subprocess.Popen[str]":
+    """In a session of its own, as each Postgres backend is: Linux may share the CPU by session."""
+    env = os.environ | env
+    return subprocess.Popen(command, env=env, stdout=stdout, text=True, start_new_session=True)
+
+
 @contextmanager
 def listening(port: int, command: Sequence[str | Path], env: dict[str, str]) -> Iterator[Node]:
-    # In a group of its own, because Toolbox's launcher does not pass signals on.
-    env = os.environ | env
-    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, process_group=0) as process:
+    with start(command, env, subprocess.DEVNULL) as process:
         try:
             while not is_listening(port):
                 if process.poll() is not None:
@@ -49,6 +55,7 @@ def listening(port: int, command: Sequence[str | Path], env: dict[str, str]) -> 
             yield Node(port, process.pid)
         finally:
             if process.poll() is None:
+                # The whole group, because Toolbox's launcher does not pass signals on.
                 os.killpg(process.pid, signal.SIGTERM)
 
 
@@ -108,8 +115,7 @@ class Stack:
 def developing(geomcp: Path, folder: Path, *roles: str) -> Iterator[Stack]:
     (folder / "dev.env").unlink(missing_ok=True)
     command = [str(geomcp), "dev", *roles, "--listen", "127.0.0.1:0", "--data-dir", str(folder)]
-    env = os.environ | {"GEOMCP_LOG": "warn,sqlx=error"}
-    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
+    with start(command, {"GEOMCP_LOG": "warn,sqlx=error"}, subprocess.DEVNULL) as process:
         try:
             while not (folder / "dev.env").exists():
                 if process.poll() is not None:

@@ -11,6 +11,7 @@ from statistics import median
 
 from client import STATELESS, STATELESS_META, Client
 from processes import Groups, cpu_spent
+from stack import start
 
 SCRIPT = Path(__file__).parent / "peers/calls.lua"
 
@@ -57,7 +58,7 @@ class Target:
     def drive(self, work: Work, seconds: int) -> Figures:
         with cpu_spent(self.processes) as spent:
             before = sum(os.times()[2:4])
-            running = [self.start(client, work, seconds) for client in self.clients]
+            running = [self.launch(client, work, seconds) for client in self.clients]
             lines = [wrk.communicate()[0].split("RESULT ")[1] for wrk in running]
         spent["wrk"] = sum(os.times()[2:4]) - before
         rates, middles, tails, wrongs = zip(*(map(float, line.split()) for line in lines))
@@ -67,10 +68,10 @@ class Target:
         cpu = {name: used / calls * 1e6 for name, used in spent.items()}
         return Figures(sum(rates), max(middles), max(tails), cpu)
 
-    def start(self, client: Client, work: Work, seconds: int) -> "subprocess.Popen[str]":
-        env = os.environ | {"CALL": work.call, "LIMIT": str(work.limit), "IDS": str(self.ids)}
+    def launch(self, client: Client, work: Work, seconds: int) -> "subprocess.Popen[str]":
+        env = {"CALL": work.call, "LIMIT": str(work.limit), "IDS": str(self.ids)}
         env |= {"META": json.dumps(STATELESS_META)} if client.revision == STATELESS else {}
         command = ["wrk", "-t1", f"-c{work.connections}", f"-d{seconds}s", "--timeout", "10s"]
         command += [f"-H{name}: {value}" for name, value in client.headers.items()]
         command += ["-s", str(SCRIPT), f"{client.url}/mcp"]
-        return subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True)
+        return start(command, env, subprocess.PIPE)
