@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use sqlx::PgConnection;
 
@@ -46,7 +46,11 @@ impl TenantDb {
         let turn = self.db.turn(&self.name, self.work).await?;
         // One scan may use several cores. Several scans would only take them from other tenants.
         let one_core = turn.is_one_of_several_slow();
-        self.db.run_as(Scope { tenant: self.name.clone(), planning, one_core }, work).await
+        let (scope, started) =
+            (Scope { tenant: self.name.clone(), planning, one_core }, Instant::now());
+        let output = self.db.run_as(scope, work).await;
+        turn.end(started.elapsed());
+        output
     }
 
     /// Whether the pool is serving quick work, of any tenant, for which bulk work should make way.

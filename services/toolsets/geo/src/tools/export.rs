@@ -27,7 +27,7 @@ const STREAM_PAGE_BYTES: usize = 500_000;
 const CHUNK_BYTES: usize = 880_000;
 /// Calls wait behind a piece in the worker, NATS and the edge, so beside calls pieces are this many
 /// times smaller.
-const SHRINK: usize = 8;
+const SHRINK: usize = 16;
 const FIRST_PAGE_EVENTS: usize = 500;
 const MAX_CSV_FIELDS: usize = 200;
 

@@ -1,12 +1,18 @@
 //! Shares a pool's connections between tenants, so that one's backlog never makes another wait.
 
+mod demand;
+#[cfg(test)]
+mod tests;
+
 use std::{
     collections::{HashMap, VecDeque},
     sync::{Arc, Mutex, MutexGuard},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use tokio::sync::oneshot;
+
+use self::demand::Demand;
 
 /// What a connection is wanted for. A tenant's kinds of work do not queue behind each other.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +26,9 @@ pub enum Work {
 }
 
 const KINDS: [Work; 3] = [Work::Quick, Work::Slow, Work::Export];
-const IN_DEMAND_FOR: Duration = Duration::from_millis(100);
+/// Beside quick work, exports rest this many times as long as they run.
+const REST_RATIO: u32 = 3;
+const LONGEST_REST: Duration = Duration::from_millis(20);
 
 #[derive(Clone)]
 pub struct Shares(Arc<Mutex<Ledger>>);
@@ -29,7 +37,7 @@ struct Ledger {
     size: usize,
     free: usize,
     arrivals: u64,
-    last_quick_work: Option<Instant>,
+    demand: Demand,
     /// Those that hold a turn or wait for one.
     tenants: HashMap<Arc<str>, Account>,
 }
@@ -59,7 +67,7 @@ impl Shares {
             size,
             free: size,
             arrivals: 0,
-            last_quick_work: None,
+            demand: Demand::default(),
             tenants: HashMap::new(),
         };
         Self(Arc::new(Mutex::new(ledger)))
@@ -72,7 +80,7 @@ impl Shares {
             let mut ledger = self.ledger();
             ledger.arrivals += 1;
             if work == Work::Quick {
-                ledger.last_quick_work = Some(Instant::now());
+                ledger.demand.note(tenant);
             }
             let arrival = ledger.arrivals;
             let account = ledger.tenants.entry(tenant.clone()).or_default();
@@ -85,7 +93,7 @@ impl Shares {
     }
 
     pub fn has_quick_work(&self) -> bool {
-        self.ledger().last_quick_work.is_some_and(|time| time.elapsed() < IN_DEMAND_FOR)
+        self.ledger().demand.is_recent()
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -97,8 +105,15 @@ impl Ledger {
     /// Wakes waiters while any may go: those of the tenant that holds least first, then the oldest.
     fn grant(&mut self) {
         while self.free > 0 {
-            let (size, free) = (self.size, self.free);
-            let ready = self.tenants.values_mut().filter_map(|a| Some((a.next_up(size, free)?, a)));
+            let Self { size, free, demand, tenants, .. } = self;
+            let ready = tenants.iter_mut().filter_map(|(name, account)| {
+                let most = |work| match work {
+                    Work::Quick => *size,
+                    Work::Slow if !demand.is_recent_apart_from(name) => size.div_ceil(4),
+                    Work::Slow | Work::Export => size.div_ceil(8),
+                };
+                Some((account.next_up(*free, most)?, account))
+            });
             let first = ready.min_by_key(|((arrival, _), account)| (account.total(), *arrival));
             let Some(((_, kind), account)) = first else { return };
             account.held[kind] += 1;
@@ -115,23 +130,30 @@ impl Account {
     }
 
     /// The arrival and kind of its oldest waiter that may go now.
-    fn next_up(&self, size: usize, free: usize) -> Option<(u64, usize)> {
+    fn next_up(&self, free: usize, most: impl Fn(Work) -> usize) -> Option<(u64, usize)> {
         // Its share shrinks as the pool fills, which leaves room for a tenant that comes later.
         if self.total() >= 2 * free {
             return None;
         }
-        let most = |work| match work {
-            Work::Quick => size,
-            Work::Slow => size.div_ceil(4),
-            Work::Export => size.div_ceil(8),
+        let oldest = |work: Work| {
+            let waiter = self.waiting[work as usize].front()?;
+            (self.held[work as usize] < most(work)).then_some((waiter.arrival, work as usize))
         };
-        let open = KINDS.into_iter().filter(|work| self.held[*work as usize] < most(*work));
-        open.filter_map(|work| Some((self.waiting[work as usize].front()?.arrival, work as usize)))
-            .min()
+        KINDS.into_iter().filter_map(oldest).min()
     }
 }
 
 impl Turn {
+    /// Gives the turn back after work that took `spent`. An export may keep it idle for a while.
+    pub fn end(self, spent: Duration) {
+        if self.work == Work::Export && self.shares.has_quick_work() {
+            tokio::spawn(async move {
+                tokio::time::sleep((spent * REST_RATIO).min(LONGEST_REST)).await;
+                drop(self);
+            });
+        }
+    }
+
     /// Whether the tenant has other slow work, running or waiting, beside this.
     pub fn is_one_of_several_slow(&self) -> bool {
         let slow = Work::Slow as usize;
@@ -156,71 +178,5 @@ impl Drop for Turn {
             ledger.tenants.remove(&self.tenant);
         }
         ledger.grant();
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::pin::Pin;
-
-    use futures::FutureExt;
-
-    use super::*;
-
-    type Asking = Pin<Box<dyn Future<Output = Turn>>>;
-
-    /// Asks `count` times, and returns the turns that came at once and the requests that wait.
-    fn ask(shares: &Shares, tenant: &str, work: Work, count: usize) -> (Vec<Turn>, Vec<Asking>) {
-        let request = |_| -> Asking {
-            let (shares, tenant) = (shares.clone(), Arc::from(tenant));
-            Box::pin(async move { shares.turn(&tenant, work).await })
-        };
-        let mut waiting = (0..count).map(request).collect();
-        (granted(&mut waiting), waiting)
-    }
-
-    fn granted(waiting: &mut Vec<Asking>) -> Vec<Turn> {
-        let mut turns = Vec::new();
-        waiting.retain_mut(|asking| asking.now_or_never().map(|turn| turns.push(turn)).is_none());
-        turns
-    }
-
-    #[test]
-    fn a_flood_leaves_room_for_other_tenants() {
-        let shares = Shares::new(8);
-        let flood = KINDS.map(|work| ask(&shares, "flood", work, 100));
-        assert_eq!(flood.iter().map(|(turns, _)| turns.len()).sum::<usize>(), 6);
-        assert_eq!(ask(&shares, "other", Work::Quick, 1).0.len(), 1);
-    }
-
-    #[test]
-    fn a_tenants_heavy_work_leaves_room_for_its_quick_work() {
-        let shares = Shares::new(8);
-        let asked = [Work::Export, Work::Slow, Work::Quick].map(|w| ask(&shares, "one", w, 10));
-        assert_eq!(asked.each_ref().map(|(turns, _)| turns.len()), [1, 2, 3]);
-    }
-
-    #[test]
-    fn a_freed_connection_goes_to_the_tenant_that_holds_least() {
-        let shares = Shares::new(4);
-        let (_held, mut earlier) = ask(&shares, "a", Work::Quick, 1);
-        let mut others = ["b", "c", "d"].map(|name| ask(&shares, name, Work::Quick, 1).0);
-        earlier.extend(ask(&shares, "a", Work::Quick, 1).1);
-        let (_, mut later) = ask(&shares, "e", Work::Quick, 1);
-        others[0].clear();
-        let turns = (granted(&mut earlier), granted(&mut later));
-        assert_eq!((turns.0.len(), turns.1.len()), (0, 1));
-    }
-
-    #[test]
-    fn giving_up_before_or_after_the_grant_loses_no_connection() {
-        let shares = Shares::new(1);
-        let (turns, mut waiting) = ask(&shares, "one", Work::Quick, 4);
-        drop(waiting.remove(1));
-        drop(turns);
-        drop(waiting.remove(0));
-        assert_eq!(granted(&mut waiting).len(), 1);
-        let ledger = shares.ledger();
-        assert_eq!((ledger.free, ledger.tenants.len()), (1, 0));
     }
 }
