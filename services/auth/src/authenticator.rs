@@ -53,7 +53,8 @@ impl Authenticator {
     /// Ends when the key or tenant is refused. An outage of control refuses nobody who is in.
     pub async fn refusal_of(&self, subject: &Subject) -> AuthError {
         loop {
-            let grant = match self.grant(subject).await {
+            // Boxed, because every open stream waits in this loop.
+            let grant = match Box::pin(self.grant(subject)).await {
                 Ok(grant) => grant,
                 Err(AuthError::Unavailable) => {
                     tokio::time::sleep(RETRY_PAUSE).await;

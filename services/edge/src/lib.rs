@@ -4,6 +4,7 @@
 mod calls;
 mod catalog;
 mod client;
+mod feeds;
 mod http;
 mod methods;
 mod payments;
@@ -38,6 +39,7 @@ struct Edge {
     bus: Bus,
     sessions: Sessions,
     catalog: Arc<Catalog>,
+    feeds: feeds::Feeds,
     /// Limits the quick calls that are repeated on the durable lane, so that silence from
     /// overloaded workers does not double their load.
     retries: TpsBudget,
@@ -58,6 +60,7 @@ pub async fn router(
         bus: bus.clone(),
         sessions: Sessions::open(bus).await?,
         catalog: Catalog::watch(bus.clone()).await?,
+        feeds: feeds::Feeds::new(bus.clone()),
         retries: TpsBudget::new(Duration::from_secs(10), 50, 0.1),
         shutdown: shutdown.clone(),
     })))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_stream::stream;
 use futures::StreamExt;
-use geomcp_bus::{ChangeFeed, now, random_token};
+use geomcp_bus::{now, random_token};
 use geomcp_gate::Purpose;
 use geomcp_protocol::{RequestId, RpcError, encode, encode::Members};
 use geomcp_wire::bus::Change;
@@ -18,6 +18,7 @@ use crate::{
     calls::FeedPosition,
     catalog::Manifests,
     client::Client,
+    feeds::Listener,
     http::KEEP_ALIVE,
     refusal::{Refusal, Result},
     reply::{Event, Events, Reply},
@@ -77,13 +78,13 @@ fn every_list() -> Change {
 
 /// The tenant's changes, and those of the catalog.
 struct Changes {
-    feed: ChangeFeed,
+    feed: Listener,
     catalog: watch::Receiver<Manifests>,
 }
 
 impl Changes {
     async fn open(edge: &Edge, client: &Client, sequence: Option<u64>) -> Result<Self> {
-        let feed = edge.bus.changes(client.tenant(), sequence).await?;
+        let feed = edge.feeds.listen(client.tenant(), sequence).await?;
         Ok(Self { feed, catalog: edge.catalog.subscribe() })
     }
 
@@ -128,7 +129,7 @@ pub async fn session_stream(
                 () = tokio::time::sleep(KEEP_ALIVE) => Change::default(),
             };
             // Reading the session also keeps it from going idle while its stream is open.
-            match edge.sessions.get(client.tenant(), &session_id).await {
+            match Box::pin(edge.sessions.get(client.tenant(), &session_id)).await {
                 Ok(Some(session)) if session.listener == listener => {
                     subscriptions.clone_from(&session.subscriptions);
                 }

@@ -26,6 +26,30 @@ async fn a_new_get_replaces_a_half_open_one_and_resumes_what_it_missed() {
 }
 
 #[tokio::test]
+async fn a_listener_far_behind_the_others_gets_every_change_and_joins_them() {
+    const MISSED: usize = 20;
+    let cluster = Cluster::start().await;
+    let client = cluster.client(&cluster.full_tenant("acme").await);
+    let (steady, absent) = (client.initialized().await, client.initialized().await);
+    let mut listening = Events::of(steady.get(None).await);
+    let seen = Events::of(absent.get(None).await).event().await.unwrap().id;
+    for _ in 0..MISSED {
+        client.call("test_trigger_prompt_change", json!({})).await;
+    }
+    let mut resumed = Events::of(absent.get(seen.as_deref()).await);
+    for events in [&mut listening, &mut resumed] {
+        for _ in 0..MISSED {
+            let method = events.message().await.unwrap()["method"].take();
+            assert_eq!(method, "notifications/prompts/list_changed");
+        }
+    }
+    client.call("test_trigger_tool_change", json!({})).await;
+    for events in [&mut listening, &mut resumed] {
+        assert_eq!(events.message().await.unwrap()["method"], "notifications/tools/list_changed");
+    }
+}
+
+#[tokio::test]
 async fn subscribers_of_a_region_hear_once_of_their_own_tenants_events() {
     let cluster = Cluster::of_two().await;
     let (acme, other) = (cluster.full_tenant("acme").await, cluster.tenant("other").await);
