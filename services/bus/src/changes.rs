@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use geomcp_wire::bus::Change;
 use prost::Message;
+use tokio::sync::watch;
 
 use crate::{Bus, Result, store::encoded, subject, tail::Tail};
 
@@ -24,13 +25,15 @@ impl Bus {
             Some(sequence) => sequence,
             None => self.log.last(&subject).await?.map_or(0, |last| last.sequence),
         };
-        Ok(ChangeFeed { tail: Tail::new(self.clone(), subject, POLL).await?, sequence })
+        let tail = Tail::new(self.clone(), subject, POLL).await?;
+        Ok(ChangeFeed { tail, sequence, fresh_starts: self.fresh_starts() })
     }
 }
 
 pub struct ChangeFeed {
     tail: Tail,
     sequence: u64,
+    fresh_starts: watch::Receiver<()>,
 }
 
 impl ChangeFeed {
@@ -42,7 +45,13 @@ impl ChangeFeed {
     /// Waits for the next change, through any outage. Cancel-safe.
     pub async fn next(&mut self) -> Change {
         loop {
-            self.tail.wait(self.sequence).await;
+            tokio::select! {
+                () = self.tail.wait(self.sequence) => {}
+                Ok(()) = self.fresh_starts.changed() => {
+                    self.sequence = 0;
+                    self.tail.start_over();
+                }
+            }
             if let Ok(Some(message)) = self.tail.read(self.sequence).await {
                 self.sequence = message.sequence;
                 return Change::decode(message.payload).unwrap_or_default();

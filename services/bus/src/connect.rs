@@ -15,15 +15,21 @@ use async_nats::{
     },
 };
 use jiff::SignedDuration;
+use moka::future::Cache;
 use serde::Deserialize;
+use tokio::sync::watch;
 
 use crate::{
     Error, Result, TICKET_LIFETIME, Tally,
     activity::Recorder,
-    credentials, ride_out,
+    bucket::Bucket,
+    credentials,
+    queue::FULL_FOR,
+    requests::Requests,
+    ride_out,
     room::Room,
     sessions::stored_lifetime,
-    store::{Bucket, Store},
+    store::{REQUEST_TIMEOUT, Store},
     subject,
 };
 
@@ -38,7 +44,6 @@ const TALLIES: &str = "geomcp_tallies";
 
 /// The size limit of the queue and of each bucket.
 const SIDE_STORE_BYTES: i64 = 256 << 20;
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 /// Covers the election of a new leader.
 const LAST_FLUSH_TIME: Duration = Duration::from_secs(8);
 /// Covers a NATS cluster that is starting alongside this process.
@@ -65,10 +70,15 @@ pub struct Bus(Arc<Connection>);
 
 pub struct Connection {
     pub(crate) client: Client,
+    jetstream: jetstream::Context,
+    replicas: usize,
+    pub(crate) requests: Requests,
     pub(crate) settings: Settings,
+    pub(crate) fresh_starts: watch::Sender<()>,
     pub(crate) log: Store,
     pub(crate) room: Room,
     pub(crate) queue: Store,
+    pub(crate) full_queues: Cache<String, ()>,
     pub(crate) sessions: Bucket,
     pub(crate) state: Bucket,
     pub(crate) tickets: Bucket,
@@ -126,12 +136,17 @@ impl Bus {
         let tallies = Bucket::open(&jetstream, TALLIES).await?;
         let tally = Tally::load(&tallies).await?;
         tally.join(&client).await?;
-        Ok(Self(Arc::new(Connection {
+        let bus = Self(Arc::new(Connection {
+            requests: Requests::open(&client).await?,
             client,
+            jetstream: jetstream.clone(),
+            replicas,
+            fresh_starts: watch::Sender::default(),
             settings: settings.clone(),
-            room: Room::watch(log.clone()),
+            room: Room::default(),
             log,
             queue: Store::open(&jetstream, QUEUE_STREAM).await?,
+            full_queues: Cache::builder().time_to_live(FULL_FOR).build(),
             sessions: Bucket::open(&jetstream, SESSIONS).await?,
             state: Bucket::open(&jetstream, STATE).await?,
             tickets: Bucket::open(&jetstream, TICKETS).await?,
@@ -139,7 +154,13 @@ impl Bus {
             tallies,
             recorder: Recorder::start(Store::open(&jetstream, ACTIVITY_STREAM).await?),
             tally,
-        })))
+        }));
+        tokio::spawn(bus.clone().watch_log());
+        Ok(bus)
+    }
+
+    pub(crate) async fn provision(&self) -> Result<(), async_nats::Error> {
+        provision(&self.jetstream, &self.settings, self.replicas).await
     }
 
     pub fn log_retention(&self) -> Duration {

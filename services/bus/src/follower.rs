@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use geomcp_wire::bus::Outcome;
+use tokio::sync::watch;
 
 use crate::{CallLog, Entry, Error, OUTAGE_PATIENCE, Result, now, tail::Tail};
 
@@ -21,12 +22,14 @@ pub struct Follower {
     position: Position,
     deadline: Option<i64>,
     failing_since: Option<Instant>,
+    fresh_starts: watch::Receiver<()>,
 }
 
 impl Follower {
     pub(crate) async fn new(log: CallLog, position: Position) -> Result<Self> {
         let tail = Tail::new(log.bus.clone(), log.subject.clone(), POLL).await?;
-        Ok(Self { log, tail, position, deadline: None, failing_since: None })
+        let fresh_starts = log.bus.fresh_starts();
+        Ok(Self { log, tail, fresh_starts, position, deadline: None, failing_since: None })
     }
 
     /// Moves past an entry that the reader has by other means, such as having written it.
@@ -52,6 +55,10 @@ impl Follower {
     /// The next entry, if it is there. This rides out an outage until the call's deadline, and
     /// ends an overdue call, so that an outcome comes even if no worker does.
     pub async fn read(&mut self) -> Result<Option<Entry>> {
+        if self.fresh_starts.borrow_and_update().has_changed() {
+            // Looking the deadline up again shows whether the log is gone.
+            self.deadline = None;
+        }
         let is_in_time = self.deadline.is_some_and(|time| now() < time);
         let found = match self.tail.read(self.position.sequence).await {
             Ok(Some(message)) => self.accept(Entry::decode(message)?).map(Some),

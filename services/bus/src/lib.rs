@@ -1,6 +1,7 @@
 //! Everything NATS: subjects, lanes, the event log, sessions and the catalog.
 
 mod activity;
+mod bucket;
 mod catalog;
 mod changes;
 mod connect;
@@ -14,6 +15,8 @@ mod metering;
 mod purchases;
 mod queue;
 mod quick;
+mod requests;
+mod restore;
 mod room;
 mod sessions;
 mod state;
@@ -31,7 +34,7 @@ pub use changes::ChangeFeed;
 pub use connect::{Bus, Settings};
 pub use error::{Error, Result};
 pub use follower::{Follower, Position};
-pub use legacy::LegacyInbox;
+pub use legacy::{LegacyInbox, LegacyRequest};
 pub use log::{CallLog, Entry, MAX_RECORDS};
 pub use purchases::{LedgerEntry, call_of};
 pub use queue::{Delivery, HEARTBEAT, Queue};
@@ -49,10 +52,18 @@ pub async fn ride_out<T, E, Fut: Future<Output = Result<T, E>>>(
     is_outage: impl Fn(&E) -> bool,
     attempt: impl Fn() -> Fut,
 ) -> Result<T, E> {
+    ride_out_for(OUTAGE_PATIENCE, is_outage, attempt).await
+}
+
+pub async fn ride_out_for<T, E, Fut: Future<Output = Result<T, E>>>(
+    patience: Duration,
+    is_outage: impl Fn(&E) -> bool,
+    attempt: impl Fn() -> Fut,
+) -> Result<T, E> {
     let started = Instant::now();
     loop {
         match attempt().await {
-            Err(error) if is_outage(&error) && started.elapsed() < OUTAGE_PATIENCE => {}
+            Err(error) if is_outage(&error) && started.elapsed() < patience => {}
             result => return result,
         }
         tokio::time::sleep(Duration::from_millis(250)).await;

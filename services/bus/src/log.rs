@@ -116,6 +116,7 @@ impl CallLog {
 
     /// Opens the log and queues the call. Once this returns, the call has an outcome coming.
     pub async fn submit(&self, mut call: Call) -> Result<Entry> {
+        self.bus.require_place_in_queue(&call)?;
         let state = CallState {
             accepted: now(),
             deadline: call.deadline,
@@ -125,8 +126,7 @@ impl CallLog {
         let accepted = self.clone().limited_for(&call).append(0, first_record(state)).await?;
         let accepted = accepted.ok_or_else(|| Error::unavailable("a call id was used twice"))?;
         call.log.clone_from(&self.subject);
-        let tenant = call.caller.as_ref().map_or("", |caller| &caller.tenant);
-        if let Err(error) = self.bus.enqueue(tenant, &call).await {
+        if let Err(error) = self.bus.enqueue(&call).await {
             // The call may be queued all the same. An ended log stops it there, unless a worker
             // has written first.
             let refusal = Event::Outcome(Outcome::failure(Cause::Unavailable, error.to_string()));

@@ -10,19 +10,39 @@ use futures::{Stream, StreamExt, future::ready};
 use geomcp_wire::bus::Call;
 use prost::Message;
 
-use crate::{Bus, Error, Result, ride_out, store::encoded, subject::QUEUE};
+use crate::{Bus, Error, Result, ride_out_for, store::encoded, subject::QUEUE, until};
 
 /// How often a worker must call [`Delivery::keep`].
 pub const HEARTBEAT: Duration = Duration::from_secs(1);
 const REDELIVER_AFTER: Duration = Duration::from_secs(3);
 const PULL_TIME: Duration = Duration::from_secs(1);
+/// Finding a queue full costs three writes. For this long afterwards it is taken to be so.
+pub(crate) const FULL_FOR: Duration = Duration::from_millis(100);
+
+fn subject_of(call: &Call) -> String {
+    let tenant = call.caller.as_ref().map_or("", |caller| &caller.tenant);
+    format!("{QUEUE}.{}.{tenant}", call.toolset)
+}
 
 impl Bus {
-    pub(crate) async fn enqueue(&self, tenant: &str, call: &Call) -> Result<()> {
-        let subject = format!("{QUEUE}.{}.{tenant}", call.toolset);
+    pub(crate) fn require_place_in_queue(&self, call: &Call) -> Result<()> {
+        match self.full_queues.contains_key(&subject_of(call)) {
+            true => Err(Error::TenantQueueFull),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) async fn enqueue(&self, call: &Call) -> Result<()> {
+        self.require_connection()?;
+        let subject = subject_of(call);
         // A try that timed out may have been stored. The id keeps the next from adding a twin.
         let append = || self.queue.append(&subject, encoded(call).message_id(&call.log));
-        ride_out(Error::is_outage, append).await.map(drop)
+        // Nor can the call be refused after such a try: it might run beside the client's retry.
+        let appended = ride_out_for(until(call.deadline), Error::is_outage, append).await;
+        if let Err(Error::TenantQueueFull) = appended {
+            self.full_queues.insert(subject, ()).await;
+        }
+        appended.map(drop)
     }
 
     /// Joins the workers that share a toolset's durable calls.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use async_nats::{Client, Request, RequestErrorKind, Subject, Subscriber};
+use async_nats::{Client, Subject, Subscriber};
 use futures::StreamExt;
 use geomcp_wire::bus::{Call, Outcome};
 use prost::Message;
@@ -12,16 +12,9 @@ use crate::{Bus, Error, Result, subject::QUICK};
 impl Bus {
     /// The call's outcome, or `None` if no worker listens or none answered within `patience`.
     pub async fn call_quick(&self, call: &Call, patience: Duration) -> Result<Option<Outcome>> {
-        self.require_connection()?;
-        let request = Request::new().payload(call.encode_to_vec().into()).timeout(Some(patience));
-        match self.client.send_request(format!("{QUICK}.{}", call.toolset), request).await {
-            Ok(reply) => Ok(Some(Outcome::decode(reply.payload)?)),
-            Err(error) => match error.kind() {
-                RequestErrorKind::TimedOut | RequestErrorKind::NoResponders => Ok(None),
-                RequestErrorKind::MaxPayloadExceeded => Err(Error::TooLarge),
-                _ => Err(Error::unavailable(error)),
-            },
-        }
+        let (subject, payload) = (format!("{QUICK}.{}", call.toolset), call.encode_to_vec().into());
+        let reply = self.requests.send(subject, None, payload, patience).await?;
+        Ok(reply.map(|reply| Outcome::decode(reply.payload)).transpose()?)
     }
 
     /// Joins the workers that share a toolset's quick calls.

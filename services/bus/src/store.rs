@@ -1,25 +1,34 @@
-//! A JetStream stream with the reads and conditional writes that the rest is built on. Buckets
-//! go through it too, because a bucket's own `get` may read a replica that lags.
+//! A JetStream stream with the reads and conditional writes that the rest is built on.
 
-use std::error::Error as _;
+use std::time::Duration;
 
 use async_nats::{
-    Client,
+    Client, HeaderMap,
     connection::State,
     jetstream::{
         self, ErrorCode,
-        context::{PublishError, PublishErrorKind},
         message::{PublishMessage, StreamMessage},
-        stream::{Info, RawMessageError, RawMessageErrorKind, Stream},
+        publish::PublishAck,
+        response::Response,
+        stream::{Info, RawMessage, Stream},
     },
 };
+use bytes::Bytes;
 use futures::TryStreamExt;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 
-use crate::{Error, Result};
+use crate::{Error, Result, requests::Requests};
+
+pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
+/// The leader is asked next, so a replica that is silent need not be waited for.
+const PEEK_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub struct Store {
-    jetstream: jetstream::Context,
+    name: String,
+    client: Client,
+    requests: Requests,
     stream: Stream<()>,
 }
 
@@ -34,31 +43,40 @@ pub fn require_connection(client: &Client) -> Result<()> {
 impl Store {
     pub async fn open(jetstream: &jetstream::Context, name: &str) -> Result<Self> {
         let stream = jetstream.get_stream_no_info(name).await.map_err(Error::unavailable)?;
-        Ok(Self { jetstream: jetstream.clone(), stream })
+        let client = jetstream.client();
+        Ok(Self { name: name.into(), requests: Requests::open(&client).await?, client, stream })
     }
 
     pub fn stream(&self) -> Result<&Stream<()>> {
-        require_connection(&self.jetstream.client())?;
+        require_connection(&self.client)?;
         Ok(&self.stream)
     }
 
     pub async fn info(&self) -> Result<Info> {
-        self.stream()?.get_info().await.map_err(Error::unavailable)
+        self.find().await?.ok_or_else(|| Error::unavailable("the stream is gone"))
+    }
+
+    /// What JetStream says of the stream, unless it has no such stream.
+    pub async fn find(&self) -> Result<Option<Info>> {
+        let subject = format!("$JS.API.STREAM.INFO.{}", self.name);
+        unless(ErrorCode::STREAM_NOT_FOUND, self.ask(subject, None, Bytes::new()).await?)
     }
 
     /// The subject's last message, from the leader.
     pub async fn last(&self, subject: &str) -> Result<Option<StreamMessage>> {
-        found(self.stream()?.get_last_raw_message_by_subject(subject).await)
+        self.get(json!({ "last_by_subj": subject })).await
     }
 
     /// The subject's first message after `sequence`, from the leader.
     pub async fn next(&self, subject: &str, sequence: u64) -> Result<Option<StreamMessage>> {
-        found(self.stream()?.get_first_raw_message_by_subject(subject, sequence + 1).await)
+        self.get(after(subject, sequence)).await
     }
 
     /// Like `next`, but faster and from any replica, so `None` proves nothing.
     pub async fn peek_next(&self, subject: &str, sequence: u64) -> Option<StreamMessage> {
-        self.stream().ok()?.direct_get_next_for_subject(subject, Some(sequence + 1)).await.ok()
+        let (to, query) = (format!("$JS.API.DIRECT.GET.{}", self.name), after(subject, sequence));
+        let reply = self.requests.send(to, None, query.to_string().into(), PEEK_TIMEOUT).await;
+        reply.ok()?.filter(|reply| reply.status.is_none())?.try_into().ok()
     }
 
     /// The last tokens of the subjects directly under `parent` that hold messages.
@@ -90,10 +108,33 @@ impl Store {
     }
 
     async fn publish(&self, subject: &str, message: PublishMessage) -> Result<Option<u64>> {
-        self.stream()?;
-        let publish =
-            async { self.jetstream.send_publish(subject.to_owned(), message).await?.await };
-        publish.await.map(|ack| Some(ack.sequence)).or_else(refused)
+        let message = message.outbound_message(subject.to_owned());
+        match self.ask(subject.into(), message.headers, message.payload).await? {
+            Response::Ok(PublishAck { sequence, .. }) => Ok(Some(sequence)),
+            Response::Err { error } => refused(&error),
+        }
+    }
+
+    async fn get(&self, query: Value) -> Result<Option<StreamMessage>> {
+        #[derive(Deserialize)]
+        struct Found {
+            message: RawMessage,
+        }
+        let subject = format!("$JS.API.STREAM.MSG.GET.{}", self.name);
+        let response = self.ask(subject, None, query.to_string().into()).await?;
+        let found: Option<Found> = unless(ErrorCode::NO_MESSAGE_FOUND, response)?;
+        found.map(|found| found.message.try_into()).transpose().map_err(Error::unavailable)
+    }
+
+    async fn ask<T: DeserializeOwned>(
+        &self,
+        subject: String,
+        headers: Option<HeaderMap>,
+        payload: Bytes,
+    ) -> Result<Response<T>> {
+        let reply = self.requests.send(subject, headers, payload, REQUEST_TIMEOUT).await?;
+        let reply = reply.ok_or_else(|| Error::unavailable("JetStream did not answer"))?;
+        serde_json::from_slice(&reply.payload).map_err(Error::unavailable)
     }
 }
 
@@ -101,89 +142,33 @@ pub fn encoded(payload: &impl prost::Message) -> PublishMessage {
     PublishMessage::build().payload(payload.encode_to_vec().into())
 }
 
-fn found(result: Result<StreamMessage, RawMessageError>) -> Result<Option<StreamMessage>> {
-    match result {
-        Ok(message) => Ok(Some(message)),
-        Err(error) if error.kind() == RawMessageErrorKind::NoMessageFound => Ok(None),
-        Err(error) => Err(Error::unavailable(error)),
+fn after(subject: &str, sequence: u64) -> Value {
+    json!({ "next_by_subj": subject, "seq": sequence + 1 })
+}
+
+/// The answer, or `None` for the error that means absence.
+fn unless<T>(absent: ErrorCode, response: Response<T>) -> Result<Option<T>> {
+    match response {
+        Response::Ok(found) => Ok(Some(found)),
+        Response::Err { error } if error.error_code() == absent => Ok(None),
+        Response::Err { error } => Err(Error::unavailable(error)),
     }
 }
 
-fn refused(error: PublishError) -> Result<Option<u64>> {
+fn refused(error: &jetstream::Error) -> Result<Option<u64>> {
     /// A cluster's answer while a rival's append to the subject is still being replicated.
     const WRONG_LAST_SEQUENCE_IN_FLIGHT: ErrorCode = ErrorCode(10164);
 
-    let reply = error.source().and_then(|source| source.downcast_ref::<jetstream::Error>());
-    let (code, text) = (reply.map(jetstream::Error::error_code), error.to_string());
-    match (error.kind(), code) {
-        (PublishErrorKind::WrongLastSequence, _) | (_, Some(WRONG_LAST_SEQUENCE_IN_FLIGHT)) => {
-            Ok(None)
-        }
-        (PublishErrorKind::MaxPayloadExceeded, _) => Err(Error::TooLarge),
+    match error.error_code() {
+        ErrorCode::STREAM_WRONG_LAST_SEQUENCE | WRONG_LAST_SEQUENCE_IN_FLIGHT => Ok(None),
         // Every limit of a stream has this one code.
-        (_, Some(ErrorCode::STREAM_STORE_FAILED)) if text.contains("per subject") => {
+        ErrorCode::STREAM_STORE_FAILED if error.to_string().contains("per subject") => {
             Err(Error::TenantQueueFull)
         }
-        (_, Some(ErrorCode::STREAM_STORE_FAILED | ErrorCode::INSUFFICIENT_RESOURCES)) => {
+        ErrorCode::STREAM_STORE_FAILED | ErrorCode::INSUFFICIENT_RESOURCES => {
             tracing::warn!(%error, "JetStream refused a message");
             Err(Error::Full)
         }
-        _ => Err(Error::unavailable(text)),
-    }
-}
-
-/// A key-value bucket.
-#[derive(Clone)]
-pub struct Bucket {
-    pub store: Store,
-    prefix: String,
-}
-
-impl Bucket {
-    pub async fn open(jetstream: &jetstream::Context, name: &str) -> Result<Self> {
-        let store = Store::open(jetstream, &format!("KV_{name}")).await?;
-        Ok(Self { store, prefix: format!("$KV.{name}") })
-    }
-
-    pub fn subject(&self, key: &str) -> String {
-        format!("{}.{key}", self.prefix)
-    }
-
-    /// The keys that are a single token.
-    pub async fn keys(&self) -> Result<Vec<String>> {
-        self.store.children(&self.prefix).await
-    }
-
-    /// The key's revision, or 0, and its value unless it is absent or deleted.
-    pub async fn get<T: prost::Message + Default>(&self, key: &str) -> Result<(u64, Option<T>)> {
-        let Some(message) = self.store.last(&self.subject(key)).await? else {
-            return Ok((0, None));
-        };
-        let value = (!message.payload.is_empty()).then(|| T::decode(message.payload));
-        Ok((message.sequence, value.transpose()?))
-    }
-
-    pub async fn put(&self, key: &str, value: &impl prost::Message) -> Result<u64> {
-        self.store.append(&self.subject(key), encoded(value)).await
-    }
-
-    /// Writes only if the key is still at `revision`.
-    pub async fn swap(
-        &self,
-        key: &str,
-        revision: u64,
-        value: &impl prost::Message,
-    ) -> Result<Option<u64>> {
-        self.store.append_after(&self.subject(key), revision, value).await
-    }
-
-    /// Removes the keys that match, and leaves no marker.
-    pub async fn purge(&self, keys: &str) -> Result<()> {
-        self.store.purge(&self.subject(keys)).await
-    }
-
-    pub async fn delete(&self, key: &str) -> Result<u64> {
-        let marker = PublishMessage::build().header("KV-Operation", "DEL");
-        self.store.append(&self.subject(key), marker).await
+        _ => Err(Error::unavailable(error)),
     }
 }

@@ -18,7 +18,7 @@ const POLL_AFTER_FAILURE: Duration = Duration::from_millis(500);
 pub struct Tail {
     bus: Bus,
     subject: String,
-    /// The highest sequence that the doorbell has told of.
+    /// The sequence that the doorbell last told of.
     doorbell: watch::Receiver<u64>,
     poll_every: Duration,
     next_poll: Instant,
@@ -31,8 +31,8 @@ pub struct Tail {
 impl Tail {
     pub async fn new(bus: Bus, subject: String, poll_every: Duration) -> Result<Self> {
         let rings = bus.client.subscribe(subject::live(&subject)).await;
-        let (highest, doorbell) = watch::channel(0);
-        tokio::spawn(keep_highest(rings.map_err(Error::unavailable)?, highest));
+        let (latest, doorbell) = watch::channel(0);
+        tokio::spawn(keep_latest(rings.map_err(Error::unavailable)?, latest));
         Ok(Self {
             doorbell,
             bus,
@@ -44,14 +44,19 @@ impl Tail {
         })
     }
 
+    /// Forgets a stream that has been made anew, whose sequences begin again.
+    pub fn start_over(&mut self) {
+        (self.answered, self.may_be_behind) = (0, true);
+    }
+
     /// Waits until it is worth reading after `sequence`. Cancel-safe.
     pub async fn wait(&mut self, sequence: u64) {
         if self.may_be_behind {
             return;
         }
-        let known = sequence.max(self.answered);
+        let is_news = |rung: &u64| *rung > sequence && *rung != self.answered;
         tokio::select! {
-            Ok(_) = self.doorbell.wait_for(|rung| *rung > known) => {}
+            Ok(_) = self.doorbell.wait_for(is_news) => {}
             () = sleep_until(self.next_poll) => {}
         }
     }
@@ -59,8 +64,8 @@ impl Tail {
     /// The first message after `sequence`, if there is reason to look and one is there.
     /// Cancel-safe.
     pub async fn read(&mut self, sequence: u64) -> Result<Option<StreamMessage>> {
-        let rung = *self.doorbell.borrow();
-        let has_rung = rung > sequence.max(self.answered);
+        let rung = *self.doorbell.borrow_and_update();
+        let has_rung = rung > sequence && rung != self.answered;
         if self.may_be_behind || has_rung {
             let found = Box::pin(self.bus.log.peek_next(&self.subject, sequence)).await;
             self.may_be_behind = found.is_some();
@@ -72,7 +77,11 @@ impl Tail {
             return Ok(None);
         }
         // A replica can lag, so only the leader proves that nothing is there.
-        let found = Box::pin(self.bus.log.next(&self.subject, sequence)).await;
+        let found = tokio::select! {
+            found = Box::pin(self.bus.log.next(&self.subject, sequence)) => found,
+            // In an election nobody answers, and a ring is the first news of its end.
+            Ok(()) = self.doorbell.changed(), if !has_rung => return Ok(None),
+        };
         let pause = if found.is_ok() { self.poll_every } else { POLL_AFTER_FAILURE };
         self.next_poll = Instant::now() + pause;
         self.answered = rung;
@@ -83,13 +92,13 @@ impl Tail {
 
 /// Takes each ring as it comes, whatever the reader is doing. One that stayed queued would keep a
 /// whole read buffer of the connection alive.
-async fn keep_highest(mut rings: Subscriber, highest: watch::Sender<u64>) {
+async fn keep_latest(mut rings: Subscriber, latest: watch::Sender<u64>) {
     loop {
         let ring = tokio::select! {
             Some(ring) = rings.next() => ring,
-            () = highest.closed() => return,
+            () = latest.closed() => return,
         };
         let rung = ring.headers.and_then(|all| all.get(NATS_SEQUENCE)?.as_str().parse().ok());
-        highest.send_modify(|highest| *highest = rung.unwrap_or(0).max(*highest));
+        latest.send_replace(rung.unwrap_or(0));
     }
 }

@@ -25,7 +25,7 @@ impl Catalog {
     pub async fn watch(bus: Bus) -> geomcp_bus::Result<Arc<Self>> {
         let catalog =
             Arc::new(Self { bus, manifests: watch::Sender::default(), loaded_version: 0.into() });
-        catalog.refresh().await?;
+        geomcp_bus::ride_out(geomcp_bus::Error::is_outage, || catalog.refresh()).await?;
         let polled = catalog.clone();
         tokio::spawn(async move {
             loop {

@@ -12,17 +12,17 @@ mod refusal;
 mod reply;
 mod tenure;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use axum::Router;
 use geomcp_bus::{Bus, Sessions};
 use geomcp_gate::Gate;
 use geomcp_runtime::Shutdown;
+use jiff::SignedDuration;
 use serde::Deserialize;
-use tower::retry::budget::TpsBudget;
 
-use crate::catalog::Catalog;
 pub use crate::payments::Payments;
+use crate::{calls::Windows, catalog::Catalog};
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +30,8 @@ pub struct Settings {
     pub public_url: Option<String>,
     pub allowed_origins: Vec<String>,
     pub body_bytes: usize,
+    pub body_timeout: SignedDuration,
+    pub waiting_calls: usize,
 }
 
 struct Edge {
@@ -40,9 +42,7 @@ struct Edge {
     sessions: Sessions,
     catalog: Arc<Catalog>,
     feeds: feeds::Feeds,
-    /// Limits the quick calls that are repeated on the durable lane, so that silence from
-    /// overloaded workers does not double their load.
-    retries: TpsBudget,
+    windows: Windows,
     shutdown: Shutdown,
 }
 
@@ -61,7 +61,7 @@ pub async fn router(
         sessions: Sessions::open(bus).await?,
         catalog: Catalog::watch(bus.clone()).await?,
         feeds: feeds::Feeds::new(bus.clone()),
-        retries: TpsBudget::new(Duration::from_secs(10), 50, 0.1),
+        windows: Windows::new(settings.waiting_calls),
         shutdown: shutdown.clone(),
     })))
 }

@@ -46,6 +46,10 @@ impl Exporters {
         }
         let metrics = metrics.build();
         global::set_meter_provider(metrics.clone());
+        // Without a reader, the SDK logs an error for every observed instrument.
+        if metrics_listen.is_some() || has_collector("METRICS")? {
+            count_tasks();
+        }
 
         let mut traces = None;
         if has_collector("TRACES")? {
@@ -68,6 +72,15 @@ impl Exporters {
             tracing::warn!("the collector did not take the last telemetry");
         }
     }
+}
+
+fn count_tasks() {
+    let runtime = tokio::runtime::Handle::current().metrics();
+    geomcp_telemetry::meter()
+        .u64_observable_gauge("geomcp.tasks")
+        .with_description("Async tasks that have not ended")
+        .with_callback(move |gauge| gauge.observe(runtime.num_alive_tasks() as u64, &[]))
+        .build();
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -8,7 +8,7 @@ use std::{
 use futures::StreamExt;
 use geomcp_bus::{Delivery, HEARTBEAT, until};
 use geomcp_wire::bus::{Call, Cause, Outcome, outcome::Kind};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use crate::{
     Worker,
@@ -20,8 +20,10 @@ const PULL_SIZE: usize = 32;
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 /// After this many takeovers without progress a call may be what kills its workers.
 const SUSPECT_TAKEOVERS: u32 = 2;
-/// A suspect that has run this long without harm lets the next one start.
+/// A call that has run this long without harm lets the next suspect start.
 const QUARANTINE_TIME: Duration = Duration::from_secs(5);
+/// How long suspects, which may be another tenant's, can hold up an ordinary takeover.
+const SHARED_WAIT: Duration = Duration::from_secs(1);
 const MAX_TAKEOVERS: u32 = 5;
 /// How long a call that has made progress waits for a dependency to return.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(30);
@@ -39,12 +41,13 @@ pub async fn serve(worker: Arc<Worker>) {
 
 async fn take_calls(worker: &Arc<Worker>) -> geomcp_bus::Result<()> {
     let draining = &worker.shutdown.draining;
+    let fresh_starts = worker.bus.fresh_starts();
     let Some(queue) = draining.run_until_cancelled(worker.bus.queue(&worker.name)).await else {
         return Ok(());
     };
     let queue = queue?;
     let slots = &worker.durable_slots;
-    while !draining.is_cancelled() {
+    while !draining.is_cancelled() && fresh_starts.has_changed().is_ok_and(|has| !has) {
         drop(draining.run_until_cancelled(slots.acquire()).await);
         let started = Instant::now();
         let deliveries = queue.pull(slots.available_permits().clamp(1, PULL_SIZE)).await?;
@@ -128,19 +131,19 @@ async fn attempt(
         let message = format!("the call lost its worker {takeovers} times without making progress");
         return Ok(Outcome::failure(Cause::Internal, message));
     }
-    // Suspects run one at a time, so the count grows only for the one that is to blame.
-    let alone = match takeovers >= SUSPECT_TAKEOVERS {
-        true => Some(worker.quarantine.lock().await),
-        false => None,
+    // A suspect starts apart from every other call that has been taken over, so the count goes on
+    // growing only for the one that is to blame.
+    let quarantine = match (is_takeover, takeovers >= SUSPECT_TAKEOVERS) {
+        (_, true) => (Some(worker.quarantine.write().await), None),
+        (true, false) => (None, timeout(SHARED_WAIT, worker.quarantine.read()).await.ok()),
+        (false, false) => return run_to_outcome(worker, call, journal).await,
     };
-    if is_takeover {
-        journal.take_over().await?;
-    }
+    journal.take_over().await?;
     let mut run = std::pin::pin!(run_to_outcome(worker, call, journal));
-    if let Ok(outcome) = tokio::time::timeout(QUARANTINE_TIME, &mut run).await {
+    if let Ok(outcome) = timeout(QUARANTINE_TIME, &mut run).await {
         return outcome;
     }
-    drop(alone);
+    drop(quarantine);
     run.await
 }
 

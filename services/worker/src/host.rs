@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use geomcp_bus::{Bus, TICKET_LIFETIME, after, format_time, random_token};
+use geomcp_bus::{Bus, TICKET_LIFETIME, after, format_time, random_token, ride_out_for, until};
 use geomcp_toolkit::{
     Announcer, Change, Error, Link, Result,
     host::{Host, Interruption, Notification, StateKey, Update},
@@ -37,6 +37,15 @@ impl CallHost {
         Ok(format!("{}\n{owner}\n{}", self.worker.name, key.name))
     }
 
+    /// An outage of NATS delays a call and does not fail it.
+    async fn insist<T, Fut: Future<Output = geomcp_bus::Result<T>>>(
+        &self,
+        attempt: impl Fn() -> Fut,
+    ) -> Result<T> {
+        let patience = until(self.call.deadline);
+        ride_out_for(patience, geomcp_bus::Error::is_outage, attempt).await.map_err(bus_error)
+    }
+
     async fn log(&self, event: Option<Event>, checkpoint: Option<Vec<u8>>) -> Result<()> {
         let emitted = self.journal()?.emit(event, checkpoint).await;
         emitted.map_err(|_| Error::Interrupted(Interruption::Superseded))
@@ -60,8 +69,9 @@ impl Host for CallHost {
 
     async fn read_state(&self, key: &StateKey) -> Result<Option<Vec<u8>>> {
         let name = self.state_name(key)?;
-        let read = self.worker.bus.read_state(&self.caller()?.tenant, &name).await;
-        Ok(read.map_err(bus_error)?.1.map(|state| state.value.into()))
+        let tenant = &self.caller()?.tenant;
+        let read = self.insist(|| self.worker.bus.read_state(tenant, &name)).await?;
+        Ok(read.1.map(|state| state.value.into()))
     }
 
     async fn update_state(&self, key: &StateKey, update: Update<'_>) -> Result<Vec<u8>> {
@@ -89,13 +99,13 @@ impl Host for CallHost {
         };
         let expires_at = format_time(after(TICKET_LIFETIME));
         let ticket = Ticket { call: Some(call), media_type: media_type.into() };
-        let token = self.worker.bus.issue_ticket(&ticket).await.map_err(bus_error)?;
+        let token = self.insist(|| self.worker.bus.issue_ticket(&ticket)).await?;
         Ok(Link { url: format!("{}/downloads/{token}/{file_name}", caller.base_url), expires_at })
     }
 
     async fn announce(&self, change: Change) -> Result<()> {
-        let announcer = BusAnnouncer(self.worker.bus.clone());
-        announcer.announce(&self.caller()?.tenant, &random_token(), change).await
+        let (tenant, id, change) = (&self.caller()?.tenant, random_token(), on_the_wire(change));
+        self.insist(|| self.worker.bus.announce(tenant, &id, &change)).await
     }
 }
 
@@ -104,15 +114,19 @@ pub struct BusAnnouncer(pub Bus);
 #[async_trait]
 impl Announcer for BusAnnouncer {
     async fn announce(&self, tenant: &str, id: &str, change: Change) -> Result<()> {
-        let mut announced = wire::Change::default();
-        match change {
-            Change::ToolList => announced.tool_list = true,
-            Change::PromptList => announced.prompt_list = true,
-            Change::ResourceList => announced.resource_list = true,
-            Change::Resources(uris) => announced.resources = uris,
-        }
-        self.0.announce(tenant, id, &announced).await.map_err(bus_error)
+        self.0.announce(tenant, id, &on_the_wire(change)).await.map_err(bus_error)
     }
+}
+
+fn on_the_wire(change: Change) -> wire::Change {
+    let mut announced = wire::Change::default();
+    match change {
+        Change::ToolList => announced.tool_list = true,
+        Change::PromptList => announced.prompt_list = true,
+        Change::ResourceList => announced.resource_list = true,
+        Change::Resources(uris) => announced.resources = uris,
+    }
+    announced
 }
 
 pub fn bus_error(error: geomcp_bus::Error) -> Error {

@@ -8,6 +8,7 @@ use geomcp_wire::bus::{CallState, Cause, Outcome, Questions, Record, record::Eve
 use tokio::sync::Mutex;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(100);
+const FULL_PAUSE: Duration = Duration::from_secs(1);
 
 /// Why this worker is done with a call.
 #[derive(Clone, Copy, Debug)]
@@ -162,8 +163,15 @@ impl Journal {
             }
         };
         let record = head.last.followed_by(head.last.state(), Some(Event::Outcome(refusal)));
-        self.write(head, record).await??;
-        Err(Stop::Ended)
+        loop {
+            match self.write(head, record.clone()).await {
+                // Letting the call go would only count against it as a takeover.
+                Err(Error::Full) if geomcp_bus::now() < head.last.state().deadline => {
+                    tokio::time::sleep(FULL_PAUSE).await;
+                }
+                written => return written?.and(Err(Stop::Ended)),
+            }
+        }
     }
 
     /// Retries through an outage, until the record is written, refused or beaten by another.
@@ -181,6 +189,9 @@ impl Journal {
                     return Ok(Ok(()));
                 }
                 Ok(Some(entry)) => return Ok(Err(stop_at(&entry))),
+                Ok(None) if matches!(self.log.last().await, Err(Error::Lost)) => {
+                    return Ok(Err(Stop::Ended));
+                }
                 Ok(None) | Err(Error::Unavailable(_)) => {}
                 Err(error) => return Err(error),
             }

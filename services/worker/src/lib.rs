@@ -10,11 +10,11 @@ mod shared_state;
 use std::sync::Arc;
 
 use anyhow::Context;
-use geomcp_bus::Bus;
+use geomcp_bus::{Bus, Error as BusError, ride_out};
 use geomcp_runtime::Shutdown;
 use geomcp_toolkit::Toolset;
 use serde::Deserialize;
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::{RwLock, Semaphore, watch};
 
 use crate::{host::BusAnnouncer, shared_state::SharedStates};
 
@@ -36,8 +36,9 @@ struct Worker {
     states: SharedStates,
     quick_slots: Arc<Semaphore>,
     durable_slots: Arc<Semaphore>,
-    /// Held, across toolsets, by the one call that is suspected of killing workers.
-    quarantine: Arc<Mutex<()>>,
+    /// Shared, across toolsets, by calls that have just been taken over. One that is suspected of
+    /// killing workers holds it alone.
+    quarantine: Arc<RwLock<()>>,
 }
 
 /// Publishes the toolsets' manifests and serves both lanes until the drain.
@@ -61,7 +62,9 @@ pub async fn start(
         });
         let quick_calls = bus.quick_calls(name).await?;
         let manifest = serde_json::to_string(&worker.toolset.manifest())?;
-        bus.publish_manifest(name, manifest).await.context("cannot publish a manifest")?;
+        let fresh_starts = bus.fresh_starts();
+        worker.publish(&manifest).await.context("cannot publish a manifest")?;
+        tokio::spawn(worker.clone().republish(manifest, fresh_starts));
         shutdown.requests.spawn(quick::serve(worker.clone(), quick_calls));
         shutdown.requests.spawn(durable::serve(worker.clone()));
         tokio::spawn(async move {
@@ -70,4 +73,17 @@ pub async fn start(
         });
     }
     Ok(())
+}
+
+impl Worker {
+    async fn publish(&self, manifest: &str) -> Result<(), BusError> {
+        ride_out(BusError::is_outage, || self.bus.publish_manifest(&self.name, manifest.into()))
+            .await
+    }
+
+    async fn republish(self: Arc<Self>, manifest: String, mut fresh_starts: watch::Receiver<()>) {
+        while fresh_starts.changed().await.is_ok() {
+            while self.publish(&manifest).await.is_err_and(|error| error.is_outage()) {}
+        }
+    }
 }

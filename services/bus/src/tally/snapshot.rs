@@ -7,7 +7,7 @@ use geomcp_wire::bus::{SavedWindows, Snapshot};
 use sha2::{Digest, Sha256};
 
 use super::Tally;
-use crate::{Bus, Result, store::Bucket};
+use crate::{Bus, Result, bucket::Bucket};
 
 /// A part is one message, which holds the windows of at least 400 tenants.
 const PARTS: usize = 64;

@@ -107,6 +107,7 @@ impl EventId {
 
 #[cfg(test)]
 mod tests {
+    use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
     use serde_json::json;
 
     use super::*;
@@ -121,6 +122,32 @@ mod tests {
             assert!(text.bytes().all(|byte| byte.is_ascii_graphic()), "{text}");
             assert_eq!(EventId::parse(&text), Some(EventId::Call(name, position)));
         }
+    }
+
+    #[test]
+    fn jumbled_event_ids_are_refused_or_name_the_same_place_when_written_again() {
+        let (call, longest) = (CallId::generate().to_string(), i64::MAX.to_string());
+        let parts = [
+            vec!["call", "task", "feed", "", "é"],
+            vec![&call, &call, "7", "*", &longest],
+            vec!["MQ", "ImEi", "bnVsbA", "MWU5OTk", "_w", "-9223372036854775808"],
+            vec!["0", "+1", "-1", "end", &longest, "9223372036854775808"],
+            vec!["4", "4294967295", "4294967296", "", "1.>"],
+        ];
+        let (mut random, mut accepted) = (StdRng::seed_from_u64(1), 0);
+        for _ in 0..50_000 {
+            let some = &parts[..random.random_range(0..=parts.len())];
+            let some: Vec<_> = some.iter().map(|part| *part.choose(&mut random).unwrap()).collect();
+            let Some(id) = EventId::parse(&some.join(".")) else { continue };
+            let written = match &id {
+                EventId::Call(name, position) => name.event_id(*position),
+                EventId::Feed(position) => position.to_string(),
+                EventId::End => continue,
+            };
+            assert_eq!(EventId::parse(&written), Some(id));
+            accepted += 1;
+        }
+        assert!(accepted > 100, "{accepted}");
     }
 
     #[test]

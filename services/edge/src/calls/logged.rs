@@ -6,9 +6,9 @@ use geomcp_bus::{CallLog, Entry, Error as BusError, Follower, ride_out};
 use geomcp_protocol::{encode, encode::Members};
 use geomcp_wire::bus::{Call, Cause, Notification, Outcome, Question, record::Event};
 use serde_json::json;
-use tokio_util::task::TaskTracker;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
-use super::{StreamName, input};
+use super::{StreamName, input, window::Place};
 use crate::{
     Edge,
     client::Client,
@@ -16,7 +16,8 @@ use crate::{
     refusal::{Refusal, Result},
 };
 
-const SHUTTING_DOWN: &str = "this edge is shutting down; send the request again";
+const SHUTTING_DOWN: &str =
+    "this edge shut down before the call had ended; send the request again if it is safe to repeat";
 
 pub struct LoggedCall {
     pub name: StreamName,
@@ -28,6 +29,7 @@ pub struct LoggedCall {
     /// Only the edge that submitted the call has it.
     call: Option<Call>,
     abandon: Option<CancelOnDrop>,
+    _place: Option<AbortOnDropHandle<()>>,
 }
 
 impl LoggedCall {
@@ -44,11 +46,15 @@ impl LoggedCall {
             has_ended: AtomicBool::new(false),
         });
         let from = log.submit(call.clone()).await?;
-        Ok(Self { name, log, from, joined_at: None, call: Some(call), abandon })
+        Ok(Self { name, log, from, joined_at: None, call: Some(call), abandon, _place: None })
     }
 
     pub fn rejoined(name: StreamName, log: CallLog, from: Entry, joined_at: Option<Entry>) -> Self {
-        Self { name, log, from, joined_at, call: None, abandon: None }
+        Self { name, log, from, joined_at, call: None, abandon: None, _place: None }
+    }
+
+    pub fn keeping(self, place: Option<Place>) -> Self {
+        Self { _place: place.map(Place::keep), ..self }
     }
 
     pub async fn follow(&self) -> Result<Follower> {

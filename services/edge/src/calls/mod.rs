@@ -8,6 +8,7 @@ mod lookup;
 pub mod outcome;
 mod relay;
 mod tool;
+mod window;
 
 use std::time::Duration;
 
@@ -21,6 +22,7 @@ pub use self::{
     lookup::{complete, get_prompt, list_tenant_prompts, read_resource, resource_toolset},
     relay::{relay, resume},
     tool::{call_tool, find_tool, missing_capability, start_task},
+    window::Windows,
 };
 use crate::client::Client;
 

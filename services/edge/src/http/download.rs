@@ -14,11 +14,10 @@ use axum::{
 };
 use futures::Stream;
 use geomcp_auth::{AuthError, KeyDigest, Principal, Subject};
-use geomcp_bus::{Error as BusError, Holding, after};
+use geomcp_bus::{Holding, after, ride_out_for};
 use geomcp_gate::Purpose;
 use geomcp_protocol::code;
-use geomcp_wire::bus::{Call, Cause, Chunk, Operation, Ticket, outcome::Kind};
-use tokio::time::{Instant, sleep};
+use geomcp_wire::bus::{Call, Chunk, Operation, Ticket, outcome::Kind};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
@@ -33,7 +32,6 @@ use crate::{
 const PIECE_TIMEOUT: Duration = Duration::from_secs(12);
 /// How long a transfer that has begun waits out an outage.
 const OUTAGE_PATIENCE: Duration = Duration::from_secs(30);
-const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
 pub async fn serve(
     State(edge): State<Arc<Edge>>,
@@ -109,25 +107,17 @@ fn pieces(
     }
 }
 
-async fn pull(edge: Arc<Edge>, mut call: Call, patience: Duration) -> Result<Chunk> {
-    let give_up = Instant::now() + patience;
-    loop {
-        call.deadline = after(PIECE_TIMEOUT);
-        let refusal = match edge.bus.call_quick(&call, PIECE_TIMEOUT).await.map(|o| o?.kind) {
-            Ok(Some(Kind::Chunk(chunk))) => return Ok(chunk),
-            Ok(Some(Kind::Failure(failure))) if failure.cause() == Cause::Unavailable => {
-                outcome::error(failure).into()
-            }
-            Ok(Some(Kind::Failure(failure))) => return Err(outcome::error(failure).into()),
-            Ok(Some(_)) => return Err(outcome::unexpected().into()),
-            Ok(None) => Refusal::unavailable("no worker answered; try again shortly"),
-            Err(error @ BusError::Unavailable(_)) => error.into(),
-            Err(error) => return Err(error.into()),
-        };
-        if Instant::now() >= give_up {
-            return Err(refusal);
-        }
-        sleep(RETRY_PAUSE).await;
+async fn pull(edge: Arc<Edge>, call: Call, patience: Duration) -> Result<Chunk> {
+    ride_out_for(patience, Refusal::is_outage, || pull_once(&edge, &call)).await
+}
+
+async fn pull_once(edge: &Edge, call: &Call) -> Result<Chunk> {
+    let call = Call { deadline: after(PIECE_TIMEOUT), ..call.clone() };
+    match edge.bus.call_quick(&call, PIECE_TIMEOUT).await?.and_then(|outcome| outcome.kind) {
+        Some(Kind::Chunk(chunk)) => Ok(chunk),
+        Some(Kind::Failure(failure)) => Err(outcome::error(failure).into()),
+        Some(_) => Err(outcome::unexpected().into()),
+        None => Err(Refusal::unavailable("no worker answered; try again shortly")),
     }
 }
 

@@ -1,6 +1,6 @@
 //! The HTTP+SSE transport of 2024-11-05. One edge holds the stream, and any edge takes the POSTs.
 
-use std::sync::Arc;
+use std::{pin::pin, sync::Arc};
 
 use async_stream::stream;
 use axum::{
@@ -11,7 +11,7 @@ use axum::{
 };
 use futures::StreamExt;
 use geomcp_auth::Principal;
-use geomcp_bus::{Error as BusError, ride_out};
+use geomcp_bus::{Error as BusError, LegacyRequest, ride_out};
 use geomcp_gate::Purpose;
 use geomcp_protocol::{Body, Message, Request, Revision, RpcError};
 use geomcp_wire::bus::Session;
@@ -60,13 +60,25 @@ async fn hold(
         prefix if prefix.is_empty() => "messages".into(),
         prefix => format!("{prefix}/messages"),
     };
+    let (shutdown, idle) = (edge.shutdown.clone(), inbox.idle());
     let frames = stream! {
         let _held = held;
+        // The session cannot move to another edge, so its calls get the drain time to end.
+        let mut drained = pin!(async {
+            shutdown.draining.cancelled().await;
+            shutdown.overdue.run_until_cancelled(idle).await;
+        });
         yield Bytes::from(format!("event: endpoint\ndata: {path}?sessionId={id}\n\n"));
         loop {
             let event = tokio::select! {
                 message = inbox.next() => message.map(Into::into),
-                notification = notifications.next() => notification,
+                notification = notifications.next(), if !shutdown.draining.is_cancelled() => {
+                    match notification {
+                        None if shutdown.draining.is_cancelled() => continue,
+                        notification => notification,
+                    }
+                }
+                () = &mut drained => None,
             };
             let Some(event) = event else { break };
             yield sse::frame(event);
@@ -120,18 +132,23 @@ pub async fn receive(
             return Err(RpcError::invalid_request("/messages takes no batches").into());
         }
     }
-    // A refusal could not reach the stream.
-    edge.bus.require_connection()?;
+    let replies = edge.bus.legacy_request(client.tenant(), &endpoint.session_id).await?;
     // The reply outlives this request, so the task parses its own view of the body.
-    edge.shutdown.tasks.clone().spawn(async move {
+    edge.shutdown.requests.clone().spawn(async move {
         if let Ok(Body::Single(Message::Request(request))) = Body::parse(&body) {
-            forward(&edge, &client, &endpoint.session_id, &request).await;
+            forward(&edge, &client, &endpoint.session_id, &request, replies).await;
         }
     });
     Ok(StatusCode::ACCEPTED)
 }
 
-async fn forward(edge: &Arc<Edge>, client: &Client, session_id: &str, request: &Request<'_>) {
+async fn forward(
+    edge: &Arc<Edge>,
+    client: &Client,
+    session_id: &str,
+    request: &Request<'_>,
+    replies: LegacyRequest,
+) {
     let reply = async {
         if request.method != "initialize" {
             return audited::dispatch(edge, client, request).await;
@@ -141,15 +158,12 @@ async fn forward(edge: &Arc<Edge>, client: &Client, session_id: &str, request: &
         audited::end(entry, initialized.map(|(_, message)| Reply::Message(message)))
     };
     let refused = |refusal: Refusal| Reply::Message(refusal.answering(&request.id).to_message());
-    let mut events = reply.await.unwrap_or_else(refused).into_events();
-    while let Some(event) = events.next().await {
-        let sent = edge.bus.send_legacy(client.tenant(), session_id, event.message.into()).await;
-        if let Err(error) = sent {
-            // The stream cannot resume. Ending it tells the client, where a gap would not.
-            tracing::info!(tenant = client.tenant(), ?error, "a legacy stream missed a message");
-            let end = || edge.sessions.delete(client.tenant(), session_id);
-            let _ = ride_out(BusError::is_outage, end).await;
-            return;
-        }
+    let events =
+        futures::stream::once(reply).flat_map(|reply| reply.unwrap_or_else(refused).into_events());
+    if let Err(error) = replies.answer(events.map(|event| event.message)).await {
+        // The stream cannot resume. Ending it tells the client, where a gap would not.
+        tracing::info!(tenant = client.tenant(), ?error, "a legacy stream missed a message");
+        let end = || edge.sessions.delete(client.tenant(), session_id);
+        let _ = ride_out(BusError::is_outage, end).await;
     }
 }

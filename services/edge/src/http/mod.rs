@@ -10,16 +10,17 @@ mod sse;
 mod stateless;
 mod streams;
 
-use std::sync::Arc;
+use std::{error::Error, sync::Arc};
 
 use axum::{
     Router,
     body::{Body, Bytes},
-    http::{HeaderMap, HeaderName},
+    http::{HeaderMap, HeaderName, StatusCode},
     middleware,
     routing::{get, post},
 };
 use geomcp_protocol::code;
+use http_body_util::LengthLimitError;
 use tower_http::cors::CorsLayer;
 
 pub use self::sse::KEEP_ALIVE;
@@ -53,8 +54,17 @@ fn header(headers: &HeaderMap, name: impl axum::http::header::AsHeaderName) -> O
 }
 
 async fn read_body(edge: &Edge, body: Body) -> Result<Bytes> {
-    let limit = edge.settings.body_bytes;
-    axum::body::to_bytes(body, limit).await.map_err(|_| {
-        Refusal::new(code::TOO_LARGE, format!("the body is over the limit of {limit} bytes"))
-    })
+    let (limit, time) = (edge.settings.body_bytes, edge.settings.body_timeout.unsigned_abs());
+    let too_large =
+        || Refusal::new(code::TOO_LARGE, format!("the body is over the limit of {limit} bytes"));
+    let unfinished = |reason| Refusal::new(code::INVALID_REQUEST, format!("the body {reason}"));
+    match tokio::time::timeout(time, axum::body::to_bytes(body, limit)).await {
+        Ok(Ok(bytes)) => Ok(bytes),
+        Ok(Err(error)) if error.source().is_some_and(|e| e.is::<LengthLimitError>()) => {
+            Err(too_large())
+        }
+        Ok(Err(error)) => Err(unfinished(format!("broke off: {error}"))),
+        Err(_) => Err(unfinished(format!("took more than {time:?} to arrive"))
+            .with_status(StatusCode::REQUEST_TIMEOUT)),
+    }
 }

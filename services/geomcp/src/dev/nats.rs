@@ -17,11 +17,20 @@ pub struct Nats {
     password: String,
     cluster: Option<(u16, Vec<u16>)>,
     tls: Option<Value>,
+    /// Keeps clients from learning of the cluster's other servers.
+    pub hides_peers: bool,
 }
 
 impl Nats {
     pub fn new(dir: &Path, port: u16, password: &str) -> Self {
-        Self { dir: dir.into(), port, password: password.into(), cluster: None, tls: None }
+        Self {
+            dir: dir.into(),
+            port,
+            password: password.into(),
+            cluster: None,
+            tls: None,
+            hides_peers: false,
+        }
     }
 
     /// Makes it one of a cluster whose servers route to each other on `ports`.
@@ -34,6 +43,10 @@ impl Nats {
         Self { tls: Some(tls), ..self }
     }
 
+    pub fn name(&self) -> String {
+        format!("nats-{}", self.port)
+    }
+
     pub fn url(&self) -> String {
         format!("nats://geomcp:{}@127.0.0.1:{}", self.password, self.port)
     }
@@ -42,9 +55,12 @@ impl Nats {
         let program = NATS.locate().await?;
         fs::create_dir_all(&self.dir)?;
         let mut config = json!({
-            "server_name": format!("nats-{}", self.port),
+            "server_name": self.name(),
             "listen": format!("127.0.0.1:{}", self.port),
             "authorization": { "user": "geomcp", "password": self.password },
+            // By default a frozen worker keeps getting its share of calls for minutes.
+            "ping_interval": "5s",
+            "ping_max": 2,
             "jetstream": {
                 "store_dir": path::absolute(&self.dir)?,
                 // By default an acknowledged write reaches the disk up to two minutes later.
@@ -57,6 +73,7 @@ impl Nats {
             let routes: Vec<_> =
                 ports.iter().map(|port| format!("nats://127.0.0.1:{port}")).collect();
             config["cluster"] = json!({ "name": "geomcp", "listen": format!("127.0.0.1:{own_port}"), "routes": routes });
+            config["cluster"]["no_advertise"] = self.hides_peers.into();
         }
         if let Some(tls) = &self.tls {
             config["tls"] = tls.clone();

@@ -2,14 +2,20 @@
 
 use std::{
     cell::Cell,
-    io::{self, ErrorKind, Read},
+    io::{self, BufRead, BufReader, ErrorKind, Read},
 };
 
 use super::BUFFER_BYTES;
 use crate::{Error, Settings};
 
+/// Tables of events pack to about a tenth, and gzip reaches a thousandth.
+const MAX_EXPANSION: u64 = 250;
+/// So much of a file may be packed however tightly.
+const FREE_BYTES: u64 = 1 << 20;
+
 pub struct Meter<'a> {
     limits: &'a Settings,
+    packed_bytes: Cell<Option<u64>>,
     file_bytes: Cell<u64>,
     row_bytes: Cell<u64>,
     rows: Cell<u64>,
@@ -19,7 +25,24 @@ pub struct Meter<'a> {
 impl<'a> Meter<'a> {
     pub fn new(limits: &'a Settings) -> Self {
         let zero = || Cell::new(0);
-        Self { limits, file_bytes: zero(), row_bytes: zero(), rows: zero(), last_row: zero() }
+        Self {
+            limits,
+            packed_bytes: None.into(),
+            file_bytes: zero(),
+            row_bytes: zero(),
+            rows: zero(),
+            last_row: zero(),
+        }
+    }
+
+    /// The buffer is small so that the count stays close to what has been unpacked.
+    pub fn packed(&self, mut bytes: impl Read) -> impl BufRead {
+        let counted = ReadWith(move |buffer: &mut [u8]| {
+            let count = bytes.read(buffer)?;
+            self.packed_bytes.update(|bytes| Some(bytes.unwrap_or(0) + count as u64));
+            Ok(count)
+        });
+        BufReader::with_capacity(2048, counted)
     }
 
     pub fn whole_file(&self, mut bytes: impl Read) -> impl Read {
@@ -34,6 +57,14 @@ impl<'a> Meter<'a> {
             let limit = self.limits.max_file_bytes;
             if self.file_bytes.get() > limit {
                 let message = format!("the file unpacks to more than {limit} bytes; split it");
+                return Err(Error::TooLarge(message).into());
+            }
+            if let Some(packed) = self.packed_bytes.get()
+                && self.file_bytes.get() > FREE_BYTES + packed * MAX_EXPANSION
+            {
+                let message = format!(
+                    "the file unpacks to more than {MAX_EXPANSION} times its size; send it unpacked"
+                );
                 return Err(Error::TooLarge(message).into());
             }
             Ok(count)

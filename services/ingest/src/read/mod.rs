@@ -98,7 +98,7 @@ pub fn read_rows(
     let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
     let meter = Meter::new(limits);
     let bytes: Box<dyn Read> = match file.fill_buf()?.starts_with(&GZIP_MAGIC) {
-        true => Box::new(MultiGzDecoder::new(file)),
+        true => Box::new(MultiGzDecoder::new(meter.packed(file))),
         false => Box::new(file),
     };
     let mut text = DecodeReaderBytesBuilder::new()

@@ -1,0 +1,46 @@
+//! Makes the streams again when NATS has come back without its data.
+
+use std::time::Duration;
+
+use tokio::sync::watch;
+
+use crate::Bus;
+
+const POLL: Duration = Duration::from_secs(1);
+
+impl Bus {
+    /// Changes each time that the streams have been made anew, by this process or another.
+    pub fn fresh_starts(&self) -> watch::Receiver<()> {
+        self.fresh_starts.subscribe()
+    }
+
+    /// Notes how full the log is, and whether it is still the same log.
+    pub(crate) async fn watch_log(self) {
+        let mut created = None;
+        loop {
+            match self.log.find().await {
+                Ok(Some(info)) => {
+                    self.room.note(&info);
+                    if created.replace(info.created).is_some_and(|known| known != info.created) {
+                        self.restore().await;
+                    }
+                }
+                Ok(None) => {
+                    tracing::error!("NATS has lost its streams, and with them sessions and calls");
+                    let _ = self.provision().await;
+                }
+                Err(_) => {}
+            }
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    /// Whoever made the log may have died before making the rest.
+    async fn restore(&self) {
+        while let Err(error) = self.provision().await {
+            tracing::warn!(%error, "cannot make the streams");
+            tokio::time::sleep(POLL).await;
+        }
+        self.fresh_starts.send_replace(());
+    }
+}
