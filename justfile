@@ -35,3 +35,16 @@ bench-queries *args:
 bench-import *args:
     cargo build --locked --release --bin geomcp
     python3 loadtest/import.py {{ args }}
+
+# Run clients through 500 seeded faults, and check what they saw
+chaos: (_measure "chaos::many_faults")
+
+# Check for twenty minutes that abandoned sessions and streams leave nothing behind
+soak: (_measure "load::soak")
+
+# Measure failover, overload and the refusal of oversized input
+bench-faults: (_measure "load::failover_time load::overload load::oversized")
+
+_measure filters:
+    cargo build --locked --release --bin geomcp
+    TEST_BINARY=$PWD/target/release/geomcp scripts/test --ignored --nocapture --test-threads=1 {{ filters }}

@@ -1,29 +1,8 @@
 """Lists, calls, receives progress, answers a question and cancels, with the official client."""
 
-import os
-
 import anyio
-import httpx2
-from mcp import Client, StdioServerParameters, types
-from mcp.client import session
-from mcp.client.sse import sse_client
-from mcp.client.streamable_http import streamable_http_client
-
-URL, KEY = os.environ["GEOMCP_URL"], os.environ["GEOMCP_KEY"]
-REVISION = os.environ["TEST_REVISION"]
-
-
-def transport():
-    headers = {"Authorization": f"Bearer {KEY}"}
-    match os.environ["TEST_TRANSPORT"]:
-        case "http":
-            http = httpx2.AsyncClient(headers=headers, timeout=60)
-            return streamable_http_client(f"{URL}/mcp", http_client=http)
-        case "sse":
-            return sse_client(f"{URL}/sse", headers=headers)
-    env = {"GEOMCP_URL": URL, "GEOMCP_KEY": KEY}
-    binary = os.environ["GEOMCP_BINARY"]
-    return StdioServerParameters(command=binary, args=["stdio"], env=env)
+from connect import REVISION, connect
+from mcp import types
 
 
 async def answer(_context, _params):
@@ -32,12 +11,7 @@ async def answer(_context, _params):
 
 
 async def main():
-    is_legacy = REVISION < "2026"
-    if is_legacy:
-        # The client always offers its newest revision, and accepts whichever comes back.
-        session.LATEST_HANDSHAKE_VERSION = REVISION
-    mode = "legacy" if is_legacy else "auto"
-    async with Client(transport(), mode=mode, elicitation_callback=answer) as client:
+    async with connect(elicitation_callback=answer) as client:
         assert client.protocol_version == REVISION
         names = {tool.name for tool in (await client.list_tools()).tools}
         assert {"search", "calculate"} <= names

@@ -63,6 +63,7 @@ async fn a_role_that_uses_postgres_is_alive_but_not_ready_until_the_schema_is_cu
 #[tokio::test]
 async fn clients_that_stall_are_dropped() {
     let cluster = Cluster::with().env("GEOMCP_HTTP__HEADER_TIMEOUT", "1s");
+    let cluster = cluster.env("GEOMCP_EDGE__BODY_TIMEOUT", "500ms");
     let cluster = cluster.env("GEOMCP_HTTP__STALL_TIMEOUT", "1s").start().await;
     let (tenant, node) = (cluster.tenant("acme").await, &cluster.base);
     let half_a_body = |path: &str| {
@@ -76,9 +77,9 @@ async fn clients_that_stall_are_dropped() {
         "PRI * HT".into(),
         "GET /health HTTP/1.1\r\nHost: slo".into(),
         "GET /health HTTP/1.1\r\n\r\nGET /heal".into(),
-        half_a_body("/mcp"),
         half_a_body("/ingest/events"),
     ];
+    assert!(stall_after(node, &half_a_body("/mcp")).await.starts_with("HTTP/1.1 408"));
     futures::future::join_all(starts.iter().map(|start| stall_after(node, start))).await;
 
     cluster.insert_numbered(&tenant, 100_000).await;

@@ -1,6 +1,7 @@
 use std::process::Stdio;
 
 use nix::sys::signal::Signal;
+use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
@@ -189,4 +190,23 @@ async fn a_call_that_cannot_resume_is_ended_before_its_client_is_told_to_retry()
     assert!(cluster.edges[0].end(Signal::SIGTERM).await.success());
     assert_eq!(events.message().await.unwrap()["error"]["data"]["retryable"], true);
     cluster.until_calls_in_flight(0).await;
+}
+
+#[tokio::test]
+async fn a_legacy_call_outlasts_sigterm_and_its_stream_ends_if_its_reply_cannot_come() {
+    let mut cluster = Cluster::of_two().await;
+    let client = cluster.client(&cluster.full_tenant("acme").await);
+    for (victim, signal) in [(0, Signal::SIGTERM), (1, Signal::SIGKILL)] {
+        let mut events = Events::of(client.http_at(Method::GET, "/sse").send().await.unwrap());
+        let endpoint = format!("/{}", events.raw().await.unwrap().data.unwrap());
+        let params = json!({ "name": "slow_compute", "arguments": { "seconds": 5 } });
+        let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
+        let post = client.at(&cluster.edges[1]).http_at(Method::POST, &endpoint).json(&call);
+        assert_eq!(post.send().await.unwrap().status(), 202);
+        cluster.edges[victim].end(signal).await;
+        assert!(!cluster.edges[victim].log().contains("time is up"));
+        let results = events.rest().await.into_iter().filter(|reply| reply["result"].is_object());
+        assert_eq!(results.count(), usize::from(signal == Signal::SIGTERM));
+        cluster.edges[victim].start().await;
+    }
 }

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::{assert_steps, steps};
-use crate::support::{Cluster, Mcp, eventually};
+use crate::support::{Cluster, Events, Mcp, STATELESS, eventually};
 
 async fn assert_retryable(client: &Mcp, method: &str, params: Value, cause: &str) {
     let response = client.send(1, method, params).await;
@@ -84,6 +84,19 @@ async fn a_full_log_ends_the_call_with_an_error() {
 }
 
 #[tokio::test]
+async fn a_call_that_found_no_room_even_for_its_error_ends_when_there_is_room() {
+    let cluster = Cluster::with().env("GEOMCP_NATS__LOG_BYTES", "1500000").start().await;
+    let client = cluster.client(&cluster.full_tenant("acme").await);
+    let mut events = client.stream(1, "demo_progress", steps(3, 1000)).await;
+    let admin = cluster.nats_admin().await;
+    admin.fill_log().await;
+    eventually("a refusal", async || cluster.base.log().contains("JetStream refused")).await;
+    tokio::time::sleep(std::time::Duration::from_millis(500)).await;
+    admin.remove_filler().await;
+    assert!(events.rest().await.pop().unwrap()["result"].is_object());
+}
+
+#[tokio::test]
 async fn an_answer_that_is_sent_during_an_outage_is_not_lost() {
     let mut cluster = Cluster::start().await;
     let client = cluster.client(&cluster.full_tenant("acme").await);
@@ -114,4 +127,31 @@ async fn a_nearly_full_log_refuses_new_calls_and_still_lets_running_ones_end() {
         async || client.request("tools/call", json!({ "name": "test_trigger_tool_change" })).await;
     eventually("a refusal", async || call().await["error"]["data"]["retryable"] == true).await;
     assert_eq!(client.result("tasks/cancel", task).await["status"], "cancelled");
+}
+
+#[tokio::test]
+async fn service_returns_when_nats_comes_back_without_its_data() {
+    let mut cluster = Cluster::of_two().await;
+    let client = cluster.client(&cluster.full_tenant("acme").await);
+    let session = client.initialized().await;
+    let mut events = session.stream(1, "demo_progress", steps(1000, 20)).await;
+    for _ in 0..20 {
+        events.message().await.unwrap();
+    }
+    client.call("test_trigger_prompt_change", json!({})).await;
+    let interest = json!({ "notifications": { "toolsListChanged": true } });
+    let listen = client.speaking(STATELESS).send(1, "subscriptions/listen", interest).await;
+    let mut listener = Events::of(listen);
+    listener.message().await.unwrap();
+    cluster.kill_nats(0);
+    std::fs::remove_dir_all(cluster.dir.path().join("nats0")).unwrap();
+    cluster.start_nats().await;
+
+    assert_eq!(events.rest().await.pop().unwrap()["error"]["code"], -31410);
+    let is_unknown = async || session.send(1, "ping", json!({})).await.status() == 404;
+    eventually("the session is unknown", is_unknown).await;
+    let change = json!({ "name": "test_trigger_tool_change" });
+    let works = async || client.request("tools/call", change.clone()).await["error"].is_null();
+    eventually("a durable call works", works).await;
+    assert_eq!(listener.message().await.unwrap()["method"], "notifications/tools/list_changed");
 }

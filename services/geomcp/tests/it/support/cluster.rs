@@ -38,6 +38,7 @@ pub struct Builder {
     edges: usize,
     workers: usize,
     has_three_nats: bool,
+    hides_nats_peers: bool,
     env: BTreeMap<String, String>,
 }
 
@@ -55,6 +56,11 @@ impl Builder {
         Self { has_three_nats: true, ..self }
     }
 
+    /// Every node is given all the servers instead, and so uses no address but those.
+    pub fn without_nats_discovery(self) -> Self {
+        Self { hides_nats_peers: true, ..self }
+    }
+
     pub fn env(mut self, name: &str, value: &str) -> Self {
         self.env.insert(name.into(), value.into());
         self
@@ -65,15 +71,21 @@ impl Builder {
         let postgres = Postgres::new(&dir.path().join("postgres"), free_port().unwrap(), PASSWORD);
         let server =
             |n| Nats::new(&dir.path().join(format!("nats{n}")), free_port().unwrap(), PASSWORD);
-        let nats = if self.has_three_nats {
+        let mut nats: Vec<_> = if self.has_three_nats {
             let routes = [(); 3].map(|()| free_port().unwrap());
             (0..3).map(|n| server(n).clustered(routes[n], &routes)).collect()
         } else {
             vec![server(0)]
         };
+        nats.iter_mut().for_each(|server| server.hides_peers = self.hides_nats_peers);
+        let nats_url = |first: usize| {
+            let servers = nats.iter().cycle().skip(first);
+            let known = servers.take(if self.hides_nats_peers { nats.len() } else { 1 });
+            known.map(Nats::url).collect::<Vec<_>>().join(",")
+        };
         self.env.extend([
             ("GEOMCP_DATABASE__URL".into(), postgres.url()),
-            ("GEOMCP_NATS__URL".into(), nats[0].url()),
+            ("GEOMCP_NATS__URL".into(), nats_url(0)),
             ("GEOMCP_CONTROL__OPERATOR_TOKEN".into(), "operator".into()),
         ]);
         let mut roles = vec!["control", "ingest"];
@@ -84,7 +96,7 @@ impl Builder {
         let nodes = |role, count| {
             let node = |n: usize| {
                 let mut node = Node::new(&[role], dir.path(), &base.env);
-                node.env.insert("GEOMCP_NATS__URL".into(), nats[n % nats.len()].url());
+                node.env.insert("GEOMCP_NATS__URL".into(), nats_url(n));
                 node
             };
             (0..count).map(node).collect()
@@ -132,6 +144,10 @@ impl Cluster {
                 *process = Some(nats.start().await.unwrap());
             }
         }
+    }
+
+    pub fn nats_named(&self, name: &str) -> usize {
+        self.nats.iter().position(|server| server.name() == name).unwrap()
     }
 
     pub fn kill_nats(&mut self, server: usize) {

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use futures::{StreamExt, stream::BoxStream};
 use reqwest::Response;
 use serde_json::Value;
@@ -14,6 +16,7 @@ pub struct Event {
 pub struct Events {
     events: BoxStream<'static, Result<Sse, sse_stream::Error>>,
     pub last_id: Option<String>,
+    patience: Duration,
 }
 
 impl Events {
@@ -23,12 +26,17 @@ impl Events {
         Self {
             events: SseStream::from_bytes_stream(response.bytes_stream()).boxed(),
             last_id: None,
+            patience: super::PATIENCE,
         }
+    }
+
+    pub fn without_timeout(self) -> Self {
+        Self { patience: Duration::MAX, ..self }
     }
 
     /// The next event as it was framed. `None` when the stream ends, cleanly or not.
     pub async fn raw(&mut self) -> Option<Sse> {
-        let next = tokio::time::timeout(super::PATIENCE, self.events.next()).await;
+        let next = tokio::time::timeout(self.patience, self.events.next()).await;
         next.expect("the stream went silent")?.ok()
     }
 

@@ -8,7 +8,8 @@ use super::{Cluster, Tenant, cluster::PASSWORD, eventually};
 impl Cluster {
     pub async fn nats(&self) -> async_nats::Client {
         let options = ConnectOptions::with_user_and_password("geomcp".into(), PASSWORD.into());
-        options.connect(&self.base.env["GEOMCP_NATS__URL"]).await.unwrap()
+        let urls: Vec<_> = self.base.env["GEOMCP_NATS__URL"].split(',').collect();
+        options.connect(urls).await.unwrap()
     }
 
     pub async fn jetstream(&self, stream: &str) -> Stream {

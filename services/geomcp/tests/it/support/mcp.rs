@@ -56,7 +56,12 @@ impl Mcp {
 
     /// A request to `/mcp` with this client's headers.
     pub fn http(&self, method: Method) -> RequestBuilder {
-        let request = self.http.request(method, format!("{}/mcp", self.url)).bearer_auth(&self.key);
+        self.http_at(method, "/mcp")
+    }
+
+    pub fn http_at(&self, method: Method, path: &str) -> RequestBuilder {
+        let request =
+            self.http.request(method, format!("{}{path}", self.url)).bearer_auth(&self.key);
         let request = request.header("accept", "application/json, text/event-stream");
         let request = request.header("mcp-protocol-version", self.version);
         self.session.iter().fold(request, |request, id| request.header("mcp-session-id", id))
@@ -66,7 +71,11 @@ impl Mcp {
         self.http(Method::POST).json(message).send().await.unwrap()
     }
 
-    pub async fn send(&self, id: impl Into<Value>, method: &str, mut params: Value) -> Response {
+    pub async fn send(&self, id: impl Into<Value>, method: &str, params: Value) -> Response {
+        self.build(id, method, params).send().await.unwrap()
+    }
+
+    pub fn build(&self, id: impl Into<Value>, method: &str, mut params: Value) -> RequestBuilder {
         let mut request = self.http(Method::POST);
         if self.version == STATELESS {
             params["_meta"]["io.modelcontextprotocol/protocolVersion"] = json!(STATELESS);
@@ -81,7 +90,7 @@ impl Mcp {
         }
         let message =
             json!({ "jsonrpc": "2.0", "id": id.into(), "method": method, "params": params });
-        request.json(&message).send().await.unwrap()
+        request.json(&message)
     }
 
     /// The whole JSON-RPC response, whether it came as JSON or at the end of a stream.

@@ -72,6 +72,11 @@ impl Node {
         Some((response.status().as_u16(), response.text().await.ok()?))
     }
 
+    pub fn is_running(&mut self) -> bool {
+        self.process.take_if(Process::has_ended);
+        self.process.is_some()
+    }
+
     pub fn signal(&self, signal: Signal) {
         send_signal(self.id(), signal);
     }
@@ -89,9 +94,18 @@ impl Node {
 
     /// The most memory that the process has held, in megabytes.
     pub fn peak_megabytes(&self) -> u64 {
+        self.kilobytes("VmHWM:") * 1024 / 1_000_000
+    }
+
+    /// The memory that it holds now, without the pages of its program.
+    pub fn megabytes(&self) -> f64 {
+        self.kilobytes("RssAnon:") as f64 * 1024e-6
+    }
+
+    fn kilobytes(&self, name: &str) -> u64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.id())).unwrap();
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
-        peak.trim().trim_end_matches(" kB").parse::<u64>().unwrap() * 1024 / 1_000_000
+        let size = status.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        size.trim().trim_end_matches(" kB").parse().unwrap()
     }
 
     pub fn log(&self) -> String {

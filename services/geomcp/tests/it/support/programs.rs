@@ -17,7 +17,9 @@ pub fn node(script: &str, url: &str, tenant: &Tenant) -> Command {
 
 pub fn python(script: &str, url: &str, tenant: &Tenant) -> Command {
     let python = std::env::var("TEST_PYTHON").expect("scripts/test sets TEST_PYTHON");
-    client(python, script, url, tenant)
+    let mut command = client(python, script, url, tenant);
+    command.env("PYTHONDONTWRITEBYTECODE", "1");
+    command
 }
 
 fn client(program: impl AsRef<Path>, script: &str, url: &str, tenant: &Tenant) -> Command {

@@ -27,7 +27,7 @@ impl Proxy {
         let scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
         let scratch = scratch.map(|name| format!("{name}_temp_path {name};")).concat();
         let config = format!(
-            "daemon off; master_process off; pid pid; events {{}}
+            "daemon off; master_process off; pid pid; events {{ worker_connections 1000; }}
              http {{
                  access_log off; {scratch}
                  upstream edges {{ {servers} }}
