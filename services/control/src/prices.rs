@@ -17,7 +17,7 @@ impl Control {
             changes["pay_to"] = json!(Address::checked(&pay_to).map_err(bad)?);
         }
         for (tool, price) in prices {
-            let price: Price = price.parse().map_err(Error::invalid)?;
+            let price = price.parse::<Price>().map_err(Error::invalid)?;
             if !price.is_free() {
                 self.require_tool(&tool).await?;
             }

@@ -58,7 +58,8 @@ mod tests {
         for spelling in [usdc, &usdc.to_lowercase()] {
             assert_eq!(Address::checked(spelling).unwrap().to_string(), usdc);
         }
-        for bad in [&usdc.replace("2913", "2914"), &usdc[..41], "", "é", &format!("0x{:040}", 0)] {
+        for bad in [&*usdc.replace("2913", "2914"), &usdc[..41], "", "é", &format!("0x{:040}", 0)]
+        {
             assert!(Address::checked(bad).is_err(), "{bad}");
         }
     }

@@ -106,7 +106,8 @@ impl Facilitator {
     async fn ask(&self, step: &str, body: &Value) -> Result<(StatusCode, Answer), Silence> {
         let silence = |error: reqwest::Error| {
             let silence = if error.is_connect() { Silence::NotAsked } else { Silence::NoAnswer };
-            tracing::warn!(step, error = ?error.without_url(), "the facilitator did not answer");
+            let error = error.without_url();
+            tracing::warn!(step, ?error, "the facilitator did not answer");
             silence
         };
         let request = self.http.post(format!("{}/{step}", self.url)).json(body);

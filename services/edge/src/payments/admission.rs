@@ -2,14 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use geomcp_bus::{CallId, LedgerEntry, after, digest, now, until};
+use geomcp_bus::{CallId, Error as BusError, LedgerEntry, after, digest, now, ride_out, until};
 use geomcp_gate::Entry;
 use geomcp_protocol::{RequestId, RpcError, code};
 use geomcp_wire::bus::{Call, Purchase};
-use geomcp_x402::{Address, Offer, Payment, Verdict};
+use geomcp_x402::{Address, Offer, Payment, Price, Verdict};
 use serde_json::{json, value::RawValue};
 
-use super::{demand, repeat, settlement};
+use super::{demand, repeat, task};
 use crate::{
     Edge,
     calls::{self, LoggedCall, StreamName},
@@ -69,7 +69,7 @@ pub async fn sell(
             if !as_task {
                 return calls::relay(edge, client, logged).await;
             }
-            settlement::when_task_ends(edge, client, &logged);
+            task::settle_at_its_end(edge, client, &logged);
             calls::start_task(edge, client, id, logged).await
         }
     }
@@ -77,8 +77,10 @@ pub async fn sell(
 
 fn offer(edge: &Edge, client: &Client, call: &Call) -> Result<Offer> {
     let plan = &client.principal.plan;
-    let (price, pay_to) = (plan.prices[&call.name].parse(), Address::checked(plan.pay_to()));
-    let broken = |why| RpcError::new(code::INTERNAL, format!("the tenant's plan is wrong: {why}"));
+    let (price, pay_to) =
+        (plan.prices[&call.name].parse::<Price>(), Address::checked(plan.pay_to()));
+    let broken =
+        |why: &str| RpcError::new(code::INTERNAL, format!("the tenant's plan is wrong: {why}"));
     let lifetime = (until(call.deadline) + SPARE_TIME).min(edge.bus.log_retention() / 2);
     let (price, pay_to) = (price.map_err(broken)?, pay_to.map_err(broken)?);
     Ok(Offer::new(&edge.payments.settings, &call.name, price, pay_to, lifetime))
@@ -134,7 +136,8 @@ async fn admit(
         let name = StreamName { call, is_task: order.as_task, request_id };
         let log = name.log(edge, client).subject().to_owned();
         let claim = Purchase { log, claimed: now(), ..purchase.clone() };
-        if !edge.bus.reserve_payment(&order.call, &claim).await? {
+        let reserve = || edge.bus.reserve_payment(&order.call, &claim);
+        if !ride_out(BusError::is_outage, reserve).await? {
             return Ok(Admission::Declined(USED.into()));
         }
         if edge.bus.swap_purchase(sequence, claim).await?.is_some() {

@@ -9,6 +9,7 @@ mod demand;
 pub mod http;
 mod repeat;
 mod settlement;
+mod task;
 
 use std::sync::Arc;
 
@@ -60,6 +61,11 @@ pub async fn tool_result(
         let result = outcome::tool_result(client, outcome)?;
         return Ok(meta.iter().fold(result, |all, meta| all.with_json("_meta", &meta.to_json())));
     };
+    // On legacy `/sse` a request runs on after its client has gone, and the session with it.
+    if let Some(id) = client.session_id().filter(|_| client.is_legacy()) {
+        let session = Box::pin(edge.sessions.get(client.tenant(), id)).await?;
+        session.ok_or_else(Refusal::unknown_session)?;
+    }
     // Shaped first, so that nobody pays for a result that cannot be sent.
     let result = outcome::tool_result(client, sealed.open())?;
     let purchase = Box::pin(settlement::settle(edge, client.tenant(), &sealed.payment)).await?;
@@ -91,7 +97,9 @@ pub fn advertise(edge: &Edge, client: &Client, name: &str, mut listing: Value) -
     listing["_meta"]["geomcp/price"] =
         json!({ "amount": price, "asset": asset, "network": network });
     // The demand for payment is `structuredContent` too, which clients would check against this.
-    listing.as_object_mut().map(|tool| tool.shift_remove("outputSchema"));
+    if let Some(tool) = listing.as_object_mut() {
+        tool.shift_remove("outputSchema");
+    }
     listing
 }
 

@@ -45,6 +45,9 @@ pub async fn answer(
             refusal = refusal_of(edge, &client.principal) => return Err(refusal.into()),
         },
     };
+    if !is_the_tools_answer(&outcome) {
+        return Ok(None);
+    }
     let response = calls::respond(edge, client, order.id, &order.call, outcome).await?;
     Ok(Some(Reply::Message(response)))
 }

@@ -7,13 +7,11 @@ use std::{sync::Arc, time::Duration};
 
 use geomcp_bus::{Bus, Error as BusError, LedgerEntry, after, now, ride_out};
 use geomcp_wire::bus::{Purchase, PurchaseStatus as Status};
-use geomcp_x402::{Facilitator, Settlement};
+use geomcp_x402::{Facilitator, Offer, Payment, Settlement};
 
 use super::stored;
 use crate::{
     Edge,
-    calls::LoggedCall,
-    client::Client,
     refusal::{Refusal, Result},
 };
 
@@ -54,21 +52,6 @@ pub async fn settle(edge: &Edge, tenant: &str, id: &str) -> Result<Purchase> {
     }
 }
 
-/// A task's result may be read long after its authorisation has expired.
-pub fn when_task_ends(edge: &Arc<Edge>, client: &Client, task: &LoggedCall) {
-    let (name, from) = (task.name.clone(), task.from.clone());
-    let task = LoggedCall::rejoined(name, task.name.log(edge, client), from, None);
-    let (edge, tenant) = (edge.clone(), client.tenant().to_owned());
-    tokio::spawn(edge.shutdown.draining.clone().run_until_cancelled_owned(async move {
-        if let Ok(outcome) = task.outcome(&edge).await
-            && let Some(sealed) = outcome.as_sealed()
-        {
-            // Whoever reads the result tries again.
-            let _ = settle(&edge, &tenant, &sealed.payment).await;
-        }
-    }));
-}
-
 /// `None` if another edge took the lease first.
 async fn attempt(
     bus: Bus,
@@ -77,7 +60,7 @@ async fn attempt(
     mut purchase: Purchase,
     lease: Duration,
 ) -> Result<Option<Purchase>> {
-    let (payment, offer) = (stored(&purchase.payment)?, stored(&purchase.offer)?);
+    let (payment, offer): (Payment, Offer) = (stored(&purchase.payment)?, stored(&purchase.offer)?);
     let was_in_doubt = purchase.status() == Status::Unconfirmed;
     purchase.set_status(Status::Unconfirmed);
     purchase.lease = after(lease);

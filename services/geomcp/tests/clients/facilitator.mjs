@@ -76,5 +76,6 @@ const server = createServer(async (request, response) => {
   const [status, reply] = await answer(request.url, body);
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(reply));
 });
+server.keepAliveTimeout = 0;
 await once(server.listen(0, "127.0.0.1"), "listening");
 console.log(`http://127.0.0.1:${server.address().port}`);

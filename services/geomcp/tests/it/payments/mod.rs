@@ -1,6 +1,7 @@
 //! Priced tools, against the official x402 facilitator over a token kept in memory.
 
 mod admission;
+mod leaving;
 mod plans;
 mod settlement;
 mod shop;

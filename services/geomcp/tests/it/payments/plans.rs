@@ -14,13 +14,14 @@ async fn prices_are_checked_and_merged_and_hold_without_a_facilitator() {
     let client = cluster.client(&cluster.tenant("acme").await);
     let mistyped = SELLER.replace("2096", "2069");
     for (flags, complaint) in [
-        (&["--price=search=1"][..], "--pay-to"),
-        (&["--price=serach=1", "--pay-to", SELLER], "no worker has served a tool `serach`"),
-        (&["--price=search=0.0000001", "--pay-to", SELLER], "six digits"),
-        (&["--price=search=1", "--pay-to", &mistyped], "checksum"),
+        (vec!["--price=search=1"], "--pay-to"),
+        (vec!["--price=serach=1", "--pay-to", SELLER], "no worker has served a tool `serach`"),
+        (vec!["--price=search=0.0000001", "--pay-to", SELLER], "six digits"),
+        (vec!["--price=search=1", "--pay-to", &mistyped], "checksum"),
     ] {
         for command in [["tenant", "update", "acme"], ["tenant", "create", "new"]] {
-            let output = cluster.command(&[&command[..], flags].concat()).output().await.unwrap();
+            let output =
+                cluster.command(&[&command[..], &flags[..]].concat()).output().await.unwrap();
             let said = String::from_utf8_lossy(&output.stderr);
             assert!(!output.status.success() && said.contains(complaint), "{said}");
         }

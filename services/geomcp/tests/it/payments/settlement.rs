@@ -62,9 +62,14 @@ async fn a_call_that_outlives_its_edge_and_worker_is_charged_once() {
 }
 
 #[tokio::test]
-async fn a_task_is_charged_once_when_it_ends() {
-    let shop = Shop::open().await;
+async fn a_task_is_charged_once_when_it_ends_and_the_facilitator_is_back() {
+    let mut shop = Shop::open().await;
+    shop.cluster.workers[0].kill().await;
     let task = start_task(&shop).await;
+    shop.fault("overloaded").await;
+    shop.cluster.workers[0].start().await;
+    shop.receipts(&["unconfirmed"]).await;
+    shop.fault("").await;
     shop.receipts(&["settled"]).await;
     let result = shop.at_other_edge().result("tasks/result", task.clone()).await;
     assert_eq!(result["_meta"]["io.modelcontextprotocol/related-task"], task);
@@ -114,10 +119,8 @@ async fn a_facilitator_that_is_down_gives_a_retryable_error() {
     for fault in ["dead", "overloaded"] {
         shop.fault(fault).await;
         let response = shop.client.send(1, "tools/call", order.clone()).await;
-        assert_eq!(
-            (response.status().as_u16(), &response.headers()["retry-after"]),
-            (503, &1.into())
-        );
+        assert_eq!(response.status(), 503);
+        assert_eq!(response.headers()["retry-after"], "1");
         assert_retryable(&response.json().await.unwrap(), "nothing ran");
     }
     assert_eq!(shop.calls_queued().await, 0);
