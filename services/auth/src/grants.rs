@@ -82,7 +82,9 @@ impl Grants {
     }
 
     pub async fn cached(&self, subject: &Subject) -> Option<Arc<Grant>> {
-        self.cache.get(subject).await
+        let cached = self.cache.get(subject).await;
+        geomcp_telemetry::count_lookup("key", cached.is_some());
+        cached
     }
 
     /// `cached` itself if it may still be used, or else a new answer.

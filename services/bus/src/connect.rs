@@ -156,6 +156,7 @@ impl Bus {
             tally,
         }));
         tokio::spawn(bus.clone().watch_log());
+        tokio::spawn(bus.clone().keep_gauges());
         Ok(bus)
     }
 

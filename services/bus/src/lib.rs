@@ -24,6 +24,7 @@ mod store;
 mod subject;
 mod tail;
 mod tally;
+mod telemetry;
 mod tenants;
 mod tickets;
 
@@ -42,6 +43,7 @@ pub use quick::{QuickCalls, Replier};
 pub use sessions::{SessionWatch, Sessions};
 pub use subject::{CallId, digest, random_token};
 pub use tally::{Counts, Gauge, Holding, Tally, month_of};
+pub use telemetry::{arrival, departure};
 pub use tickets::TICKET_LIFETIME;
 
 /// Longer than the election of a new leader takes.

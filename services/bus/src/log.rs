@@ -47,8 +47,8 @@ impl Entry {
     pub fn followed_by(&self, mut state: CallState, event: Option<Event>) -> Record {
         if let Some(Event::Outcome(_)) = event {
             // Nothing runs after the end, and the outcome may need the whole message.
-            let CallState { accepted, deadline, .. } = state;
-            state = CallState { accepted, deadline, ..CallState::default() };
+            let CallState { accepted, deadline, traceparent, .. } = state;
+            state = CallState { accepted, deadline, traceparent, ..CallState::default() };
         }
         Record { ordinal: self.record.ordinal + 1, event, ..first_record(state) }
     }
@@ -121,6 +121,7 @@ impl CallLog {
             accepted: now(),
             deadline: call.deadline,
             answers: std::mem::take(&mut call.answers),
+            traceparent: call.traceparent.clone(),
             ..CallState::default()
         };
         let accepted = self.clone().limited_for(&call).append(0, first_record(state)).await?;

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use geomcp_telemetry::count_lookup;
 use geomcp_wire::bus::{Session, SessionUpdate};
 use moka::{future::Cache, ops::compute::Op};
 use prost::Message;
@@ -100,8 +101,10 @@ impl Sessions {
             && epoch == bus.epoch()
             && session.as_ref().is_none_or(|session| session.refreshed > due)
         {
+            count_lookup("session", true);
             return Ok(session);
         }
+        count_lookup("session", false);
         Ok(Box::pin(self.rewrite(&key, |session| session.refreshed <= due)).await?.1)
     }
 

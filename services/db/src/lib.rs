@@ -4,6 +4,7 @@ mod error;
 mod migrate;
 mod pool;
 mod shares;
+mod telemetry;
 mod tenant;
 
 use jiff::SignedDuration;
@@ -13,6 +14,7 @@ pub use error::Error;
 pub use migrate::{migrate, until_migrated};
 pub use pool::{Access, Db};
 pub use shares::Work;
+pub use telemetry::note_statement;
 pub use tenant::{Planning, TenantDb};
 
 #[derive(Clone, Deserialize)]

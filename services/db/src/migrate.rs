@@ -8,14 +8,18 @@ use sqlx::{
 
 use crate::Settings;
 
-static MIGRATIONS: Migrator = sqlx::migrate!("../../migrations");
 const CHECK_EVERY: Duration = Duration::from_secs(1);
 const CHECK_TIMEOUT: Duration = Duration::from_secs(5);
+
+fn migrations() -> Migrator {
+    sqlx::migrate!("../../migrations")
+}
 
 /// Applies the migrations that the database lacks. Several processes may do so at once.
 pub async fn migrate(settings: &Settings) -> Result<(), MigrateError> {
     let mut connection = PgConnection::connect(&settings.url).await?;
-    MIGRATIONS.run(&mut connection).await?;
+    // After a rollback the database has migrations that this build does not know.
+    migrations().set_ignore_missing(true).run(&mut connection).await?;
     Ok(connection.close().await?)
 }
 
@@ -46,5 +50,5 @@ async fn first_missing(options: &PgConnectOptions) -> Result<Option<i64>, sqlx::
         applied => applied?,
     };
     connection.close().await?;
-    Ok(MIGRATIONS.iter().map(|known| known.version).find(|version| !applied.contains(version)))
+    Ok(migrations().iter().map(|known| known.version).find(|version| !applied.contains(version)))
 }

@@ -12,6 +12,7 @@ use sqlx::{
 use crate::{
     Error, Planning, Settings, TenantDb, Work,
     shares::{Shares, Turn},
+    telemetry::Usage,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(2);
@@ -36,6 +37,7 @@ pub enum Access {
 pub struct Db {
     pool: managed::Pool<Connector>,
     pub(crate) shares: Shares,
+    pub(crate) access: Access,
 }
 
 impl Db {
@@ -68,7 +70,7 @@ impl Db {
             .recycle_timeout(Some(CONNECT_TIMEOUT))
             .build()
             .map_err(sqlx::Error::config)?;
-        Ok(Self { pool, shares: Shares::new(settings.pool_size) })
+        Ok(Self { pool, shares: Shares::new(settings.pool_size), access })
     }
 
     pub fn tenant(&self, name: &str) -> TenantDb {
@@ -80,11 +82,8 @@ impl Db {
         &self,
         work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
     ) -> Result<T, E> {
-        self.run_as(
-            Scope { tenant: "".into(), planning: Planning::EachTime, one_core: false },
-            work,
-        )
-        .await
+        let scope = Scope { tenant: "".into(), planning: Planning::EachTime, one_core: false };
+        self.run_as(scope, Usage::begin(self.access), work).await
     }
 
     /// Opens a connection outside the pool that listens on a channel.
@@ -104,12 +103,16 @@ impl Db {
     pub(crate) async fn run_as<T, E: From<Error>>(
         &self,
         scope: Scope,
+        mut usage: Usage,
         work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
     ) -> Result<T, E> {
-        let mut lease = Lease(Some(self.acquire().await?));
+        let mut lease =
+            Lease(Some(self.acquire().await.inspect_err(|error| usage.refused(error))?));
+        usage.connected();
         let session = lease.0.as_mut().expect("a lease is full until it ends");
         session.scope_to(scope).await.map_err(Error::from)?;
-        let output = work(&mut session.connection).await?;
+        let output = usage.trace.over(work(&mut session.connection)).await;
+        let output = output.inspect_err(|_| usage.trace.fail("_OTHER"))?;
         drop(lease.0.take());
         Ok(output)
     }

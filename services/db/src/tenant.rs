@@ -2,7 +2,7 @@ use std::{sync::Arc, time::Instant};
 
 use sqlx::PgConnection;
 
-use crate::{Db, Error, Work, pool::Scope};
+use crate::{Db, Error, Work, pool::Scope, telemetry::Usage};
 
 /// How Postgres plans the statements of one piece of work.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,12 +43,14 @@ impl TenantDb {
         planning: Planning,
         work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
     ) -> Result<T, E> {
-        let turn = self.db.turn(&self.name, self.work).await?;
+        let mut usage = Usage::begin(self.db.access);
+        let turn = self.db.turn(&self.name, self.work).await;
+        let turn = turn.inspect_err(|error| usage.refused(error))?;
         // One scan may use several cores. Several scans would only take them from other tenants.
         let one_core = turn.is_one_of_several_slow();
         let (scope, started) =
             (Scope { tenant: self.name.clone(), planning, one_core }, Instant::now());
-        let output = self.db.run_as(scope, work).await;
+        let output = self.db.run_as(scope, usage, work).await;
         turn.end(started.elapsed());
         output
     }

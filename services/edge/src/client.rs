@@ -8,6 +8,7 @@ use crate::{
     Edge,
     refusal::{Refusal, Result},
     reply::Reply,
+    telemetry::Operation,
 };
 
 /// The sender of a message, and what can be sent back to it.
@@ -23,6 +24,8 @@ pub struct Client {
     pub capabilities: Vec<String>,
     pub log_rank: Option<u32>,
     pub has_tasks_extension: bool,
+    /// The request that is being answered. A stream that keeps the client keeps this open.
+    pub operation: Option<Arc<Operation>>,
 }
 
 impl Client {
@@ -36,6 +39,7 @@ impl Client {
             capabilities: Vec::new(),
             log_rank: Some(LogLevel::Info.rank()),
             has_tasks_extension: false,
+            operation: None,
         }
     }
 
@@ -53,6 +57,17 @@ impl Client {
             session: Some((id.into(), session)),
             ..Self::without_session(principal, revision)
         })
+    }
+
+    pub fn during(self, operation: &Arc<Operation>) -> Self {
+        operation.speaks(self.revision);
+        Self { operation: Some(operation.clone()), ..self }
+    }
+
+    pub fn observe(&self, note: impl FnOnce(&Operation)) {
+        if let Some(operation) = &self.operation {
+            note(operation);
+        }
     }
 
     pub fn tenant(&self) -> &str {

@@ -10,6 +10,7 @@ mod methods;
 mod payments;
 mod refusal;
 mod reply;
+mod telemetry;
 mod tenure;
 
 use std::sync::Arc;

@@ -134,6 +134,7 @@ impl From<AuthError> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
+        crate::telemetry::count_refusal(self.status);
         let json = [(CONTENT_TYPE, "application/json")];
         let mut response = (self.status, json, self.to_message()).into_response();
         if matches!(self.status, StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE) {

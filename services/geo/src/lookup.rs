@@ -6,6 +6,7 @@ use std::{
 };
 
 use geomcp_db::{Planning, TenantDb};
+use geomcp_telemetry::{SpanBuilder, Trace};
 use sqlx::{Row, postgres::PgRow};
 use tokio::sync::oneshot;
 use uuid::Uuid;
@@ -60,6 +61,8 @@ impl Lookups {
                 tokio::spawn(self.clone().serve(db.clone()));
             }
         }
+        // The statement belongs to no one caller's trace.
+        let _span = Trace::current().step(|| SpanBuilder::from_name("postgresql batch"));
         answer.await.unwrap_or_else(|_| Err(geomcp_db::Error::Busy.into()))
     }
 

@@ -40,6 +40,7 @@ impl Statement {
         visit: &mut (dyn FnMut(PgRow) -> Result<()> + Send),
     ) -> Result<()> {
         db.run(self.planning, async move |connection: &mut PgConnection| {
+            geomcp_db::note_statement(&self.text);
             let mut rows =
                 sqlx::query_with(AssertSqlSafe(self.text), self.binds.0).fetch(connection);
             while let Some(row) = rows.try_next().await? {

@@ -8,7 +8,7 @@ use crate::{
     commands::{
         call, events, import,
         operator::{keys, records, tenants},
-        prompts, stdio,
+        probe, prompts, stdio,
     },
     dev,
     serve::{self, Role},
@@ -58,6 +58,8 @@ enum Command {
     Prompts(prompts::PromptsCommand),
     /// Call a tool and print its result as JSON
     Call(call::Arguments),
+    /// Check a running service with a call, and a stream that is resumed on another edge
+    Probe(probe::Arguments),
     /// Bridge an MCP client on standard input and output to GEOMCP_URL
     Stdio,
     /// Print every setting with its default
@@ -129,6 +131,7 @@ impl Command {
             Self::Events(command) => command.run(&settings).await,
             Self::Prompts(command) => command.run(&settings).await,
             Self::Call(arguments) => call::run(&settings, arguments).await,
+            Self::Probe(arguments) => probe::run(settings, arguments).await,
             Self::Stdio => stdio::run(&settings).await,
             Self::Defaults => {
                 print!("{DEFAULTS}");

@@ -1,14 +1,14 @@
 //! A small Streamable HTTP client for the commands. It passes messages through as text, and
 //! resumes a stream that breaks.
 
-use std::time::Duration;
+use std::{net::SocketAddr, time::Duration};
 
 use anyhow::{Context, anyhow};
 use async_stream::try_stream;
 use futures::{Stream, StreamExt};
 use geomcp_runtime::http_client;
 use reqwest::{
-    Client, Method, RequestBuilder, Response, StatusCode,
+    Client, ClientBuilder, Method, RequestBuilder, Response, StatusCode, Url,
     header::{ACCEPT, CONTENT_TYPE, HeaderMap},
 };
 use serde::{Deserialize, de::IgnoredAny};
@@ -32,9 +32,23 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
+        Self::with(settings, http_client(), settings.endpoint("/mcp"))
+    }
+
+    /// A client of one edge. The URL keeps its host name, which the edge's certificate is for.
+    pub fn at(settings: &Settings, edge: SocketAddr) -> anyhow::Result<Self> {
+        let mut url: Url = settings.endpoint("/mcp").parse().context("bad url")?;
+        let host = url.domain().map(str::to_owned);
+        let moved = if host.is_some() { Ok(()) } else { url.set_ip_host(edge.ip()) };
+        moved.and(url.set_port(Some(edge.port()))).map_err(|()| anyhow!("bad url"))?;
+        let http = http_client().no_proxy().resolve(&host.unwrap_or_default(), edge);
+        Self::with(settings, http, url.into())
+    }
+
+    fn with(settings: &Settings, http: ClientBuilder, url: String) -> anyhow::Result<Self> {
         Ok(Self {
-            http: http_client().read_timeout(READ_TIMEOUT).build()?,
-            url: settings.endpoint("/mcp"),
+            http: http.read_timeout(READ_TIMEOUT).build()?,
+            url,
             key: settings.key()?.into(),
             headers: HeaderMap::new(),
         })

@@ -9,7 +9,7 @@ use geomcp_bus::Bus;
 use geomcp_control::{Control, Exposure};
 use geomcp_db::{Access, Db};
 use geomcp_edge::Payments;
-use geomcp_runtime::{HttpServer, Shutdown};
+use geomcp_runtime::{HttpServer, Shutdown, observed};
 use tokio::net::TcpListener;
 
 use crate::{admission::open_gate, settings::Settings, toolsets};
@@ -90,11 +90,12 @@ impl Server {
             if let Some(control) = control {
                 let is_public = runs(Role::Edge) || runs(Role::Ingest);
                 let exposure = if is_public { Exposure::Public } else { Exposure::Internal };
-                routes = routes.merge(control.router(gate.clone(), exposure));
+                routes = routes.merge(observed("control", control.router(gate.clone(), exposure)));
             }
             if runs(Role::Ingest) {
                 let db = db(Access::Writer)?;
-                routes = routes.merge(geomcp_ingest::router(&settings.ingest, db, gate.clone()));
+                let ingest = geomcp_ingest::router(&settings.ingest, db, gate.clone());
+                routes = routes.merge(observed("ingest", ingest));
             }
             if runs(Role::Edge) {
                 let payments = Payments::new(&settings.x402).context("bad x402 settings")?;

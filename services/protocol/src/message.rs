@@ -171,4 +171,6 @@ pub struct Meta {
     pub capabilities: Option<ClientCapabilities>,
     #[serde(rename = "io.modelcontextprotocol/logLevel")]
     pub log_level: Option<LogLevel>,
+    /// Of any type, since a bad one must not fail its request.
+    pub traceparent: Option<serde_json::Value>,
 }

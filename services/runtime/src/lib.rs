@@ -10,7 +10,7 @@ mod tls;
 
 pub use exporters::Exporters;
 pub use logging::{LogFormat, causes, init_logging};
-pub use observe::observed;
+pub use observe::{observed, trace_of};
 pub use server::{HttpServer, HttpSettings, bind};
 pub use settings::load_settings;
 pub use shutdown::{Shutdown, termination};

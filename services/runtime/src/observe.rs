@@ -5,6 +5,7 @@ use std::{sync::LazyLock, time::Instant};
 use axum::{
     Router,
     extract::{Request, State},
+    http::HeaderMap,
     middleware::{self, Next},
     response::Response,
 };
@@ -15,13 +16,18 @@ static DURATION: LazyLock<Histogram<f64>> = LazyLock::new(|| {
 });
 
 pub fn observed(role: &'static str, routes: Router) -> Router {
-    routes.layer(middleware::from_fn_with_state(role, observe))
+    routes.route_layer(middleware::from_fn_with_state(role, observe))
+}
+
+/// The place in a trace that a request comes from.
+pub fn trace_of(headers: &HeaderMap) -> Trace {
+    let traceparent = headers.get("traceparent").and_then(|value| value.to_str().ok());
+    Trace::remote(traceparent.unwrap_or_default())
 }
 
 async fn observe(State(role): State<&'static str>, request: Request, next: Next) -> Response {
     let started = Instant::now();
-    let traceparent = request.headers().get("traceparent").and_then(|value| value.to_str().ok());
-    let trace = Trace::remote(traceparent.unwrap_or_default()).begin(|| {
+    let trace = trace_of(request.headers()).begin(|| {
         let path = request.uri().path();
         SpanBuilder::from_name(role).with_kind(SpanKind::Server).with_attributes([
             KeyValue::new("http.request.method", format!("{:.16}", request.method().as_str())),

@@ -1,4 +1,9 @@
-use opentelemetry::metrics::{Counter, Histogram, Meter};
+use std::sync::LazyLock;
+
+use opentelemetry::{
+    KeyValue,
+    metrics::{Counter, Histogram, Meter},
+};
 
 /// The MCP conventions' boundaries, and four below them, where most calls end.
 const SECONDS: [f64; 18] = [
@@ -20,4 +25,11 @@ pub fn timer(name: &'static str, description: &'static str) -> Histogram<f64> {
     let meter = meter();
     let histogram = meter.f64_histogram(name).with_description(description);
     histogram.with_unit("s").with_boundaries(SECONDS.into()).build()
+}
+
+pub fn count_lookup(cache: &'static str, is_hit: bool) {
+    static LOOKUPS: LazyLock<Counter<u64>> =
+        LazyLock::new(|| counter("geomcp.cache.lookups", "Lookups in a process's own caches"));
+    let result = if is_hit { "hit" } else { "miss" };
+    LOOKUPS.add(1, &[KeyValue::new("cache", cache), KeyValue::new("result", result)]);
 }

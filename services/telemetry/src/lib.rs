@@ -4,7 +4,7 @@
 mod instruments;
 mod trace;
 
-pub use instruments::{counter, meter, timer};
+pub use instruments::{count_lookup, counter, meter, timer};
 pub use opentelemetry::{
     KeyValue,
     metrics::{Counter, Gauge, Histogram, UpDownCounter},

@@ -7,13 +7,14 @@ use std::{
 
 use futures::StreamExt;
 use geomcp_bus::{Delivery, HEARTBEAT, until};
-use geomcp_wire::bus::{Call, Cause, Outcome, outcome::Kind};
+use geomcp_wire::bus::{Call, CallState, Cause, Outcome, outcome::Kind};
 use tokio::time::{sleep, timeout};
 
 use crate::{
     Worker,
     execute::execute,
     journal::{Journal, Stop},
+    telemetry::{Run, loggable_name, note_first_run, note_outcome},
 };
 
 const PULL_SIZE: usize = 32;
@@ -81,7 +82,8 @@ async fn hold(worker: &Arc<Worker>, delivery: Delivery) {
         }
     };
     let work = async {
-        let stop = work(worker, &delivery).await;
+        let span = Run::durable(&delivery);
+        let stop = span.trace.over(work(worker, &delivery)).await;
         // Left in the queue, a call that could not be recorded comes back to be.
         match stop {
             Err(Stop::Ended) if worker.bus.record_end(&delivery.call).await.is_err() => {
@@ -116,6 +118,7 @@ async fn work(worker: &Arc<Worker>, delivery: &Delivery) -> Result<(), Stop> {
         () = drained => return journal.hand_over().await,
         outcome = attempt(worker, &call, &journal, delivery.is_repeat()) => outcome?,
     };
+    note_outcome(&outcome);
     Err(journal.conclude(outcome.sealed_for(&call)).await)
 }
 
@@ -125,9 +128,13 @@ async fn attempt(
     journal: &Arc<Journal>,
     is_takeover: bool,
 ) -> Result<Outcome, Stop> {
-    let takeovers = journal.state().await.fruitless_takeovers;
+    let CallState { fruitless_takeovers: takeovers, accepted, .. } = journal.state().await;
     if takeovers >= MAX_TAKEOVERS {
-        tracing::error!(toolset = worker.name, name = call.name, "a call keeps losing its worker");
+        tracing::error!(
+            toolset = worker.name,
+            name = loggable_name(call),
+            "a call keeps losing its worker"
+        );
         let message = format!("the call lost its worker {takeovers} times without making progress");
         return Ok(Outcome::failure(Cause::Internal, message));
     }
@@ -136,7 +143,10 @@ async fn attempt(
     let quarantine = match (is_takeover, takeovers >= SUSPECT_TAKEOVERS) {
         (_, true) => (Some(worker.quarantine.write().await), None),
         (true, false) => (None, timeout(SHARED_WAIT, worker.quarantine.read()).await.ok()),
-        (false, false) => return run_to_outcome(worker, call, journal).await,
+        (false, false) => {
+            note_first_run(call, accepted);
+            return run_to_outcome(worker, call, journal).await;
+        }
     };
     journal.take_over().await?;
     let mut run = std::pin::pin!(run_to_outcome(worker, call, journal));

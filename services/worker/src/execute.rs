@@ -13,7 +13,7 @@ use geomcp_wire::bus::{
 };
 use serde_json::Value;
 
-use crate::{Worker, host::CallHost, journal::Journal};
+use crate::{Worker, host::CallHost, journal::Journal, telemetry::loggable_name};
 
 /// Leaves room for the envelopes that NATS and then JSON-RPC put around a body.
 pub const MAX_BODY_BYTES: usize = MAX_MESSAGE_BYTES - 96 * 1024;
@@ -42,7 +42,12 @@ pub async fn execute(
         Error::NotFound(message) => Outcome::failure(Cause::NotFound, brief(message)),
         Error::Unavailable(message) => Outcome::failure(Cause::Unavailable, brief(message)),
         Error::Internal(detail) => {
-            tracing::error!(toolset = worker.name, name = call.name, detail, "a call failed");
+            tracing::error!(
+                toolset = worker.name,
+                name = loggable_name(call),
+                detail,
+                "a call failed"
+            );
             Outcome::failure(Cause::Internal, "internal error; the worker's log has the cause")
         }
         Error::Interrupted(Interruption::NeedsDurableLane) => {

@@ -6,6 +6,7 @@ mod host;
 mod journal;
 mod quick;
 mod shared_state;
+mod telemetry;
 
 use std::sync::Arc;
 

@@ -2,10 +2,15 @@
 
 use std::{sync::Arc, time::Duration};
 
+use futures::FutureExt;
 use geomcp_bus::{QuickCalls, Replier};
 use geomcp_wire::bus::{Call, Cause, Operation, Outcome};
 
-use crate::{Worker, execute::execute};
+use crate::{
+    Worker,
+    execute::execute,
+    telemetry::{Run, note_outcome},
+};
 
 /// Just under the second after which an edge takes silence for a dead worker. A slower call moves
 /// to the durable lane, where it can be cancelled and resumed, instead of running on both.
@@ -30,7 +35,8 @@ async fn admit(worker: &Arc<Worker>, call: Call, replier: Replier) {
     };
     let worker = worker.clone();
     worker.shutdown.requests.clone().spawn(async move {
-        replier.reply(&run(&worker, call).await).await;
+        let span = Run::quick(&call);
+        replier.reply(&span.trace.over(run(&worker, call).inspect(note_outcome)).await).await;
         drop(slot);
     });
 }

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use geomcp_bus::CallId;
+use geomcp_bus::{CallId, departure};
 use geomcp_protocol::{Lane, RequestId};
+use geomcp_telemetry::SpanKind;
 use geomcp_wire::bus::{Call, Cause, Outcome, outcome::Kind};
 
 use super::{LoggedCall, StreamName};
-use crate::{Edge, client::Client, refusal::Result};
+use crate::{Edge, client::Client, refusal::Result, telemetry::count_lane_move};
 
 /// A live worker answers a quick call within this time, if only to send it to the durable lane.
 pub const SILENCE: Duration = Duration::from_secs(1);
@@ -27,7 +28,7 @@ pub async fn start(
     edge: &Edge,
     client: &Client,
     id: &RequestId,
-    call: Call,
+    mut call: Call,
     route: Route,
 ) -> Result<Started> {
     // Made on arrival, so that a cancel can tell this call from a later one with its request id.
@@ -35,12 +36,15 @@ pub async fn start(
     let mut place = None;
     if route.lane == Lane::Quick {
         let entered = edge.windows.enter(client.tenant(), &call.toolset).await?;
+        let _span = departure("request", SpanKind::Client, &mut call);
         // If no worker answers, the durable lane waits for one.
         let outcome = edge.bus.call_quick(&call, SILENCE).await?;
         place = entered.leave();
+        let reason = if outcome.is_some() { "asked" } else { "silence" };
         if let Some(outcome) = outcome.filter(|outcome| is_final(client, outcome)) {
             return Ok(Started::Done(Box::new(call), outcome));
         }
+        count_lane_move(reason);
     }
     let name = StreamName { call: call_id, is_task: route.as_task, request_id: id.clone() };
     let logged = Box::pin(LoggedCall::submit(edge, client, name, call)).await?;

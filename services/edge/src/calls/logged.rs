@@ -2,8 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use geomcp_bus::{CallLog, Entry, Error as BusError, Follower, ride_out};
+use geomcp_bus::{CallLog, Entry, Error as BusError, Follower, departure, ride_out};
 use geomcp_protocol::{encode, encode::Members};
+use geomcp_telemetry::SpanKind;
 use geomcp_wire::bus::{Call, Cause, Notification, Outcome, Question, record::Event};
 use serde_json::json;
 use tokio_util::task::{AbortOnDropHandle, TaskTracker};
@@ -37,7 +38,7 @@ impl LoggedCall {
         edge: &Edge,
         client: &Client,
         name: StreamName,
-        call: Call,
+        mut call: Call,
     ) -> Result<Self> {
         let log = name.log(edge, client);
         let abandon = (client.revision.is_stateless() && !name.is_task).then(|| CancelOnDrop {
@@ -45,6 +46,7 @@ impl LoggedCall {
             tasks: edge.shutdown.tasks.clone(),
             has_ended: AtomicBool::new(false),
         });
+        let _span = departure("send", SpanKind::Producer, &mut call);
         let from = log.submit(call.clone()).await?;
         Ok(Self { name, log, from, joined_at: None, call: Some(call), abandon, _place: None })
     }

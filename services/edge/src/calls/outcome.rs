@@ -15,14 +15,19 @@ pub fn tool_result(client: &Client, outcome: Outcome) -> Result<Members, RpcErro
         )),
         Some(Kind::Content(blocks)) => Ok(encode::content_result(revision, &blocks)),
         Some(Kind::Failure(failure)) => match failure.cause() {
-            Cause::Failed | Cause::NotFound => Ok(encode::tool_error(&failure.message)),
+            Cause::Failed | Cause::NotFound => Ok(tool_error(client, &failure)),
             Cause::InvalidArguments if revision.reports_bad_arguments_in_result() => {
-                Ok(encode::tool_error(&failure.message))
+                Ok(tool_error(client, &failure))
             }
             _ => Err(error(failure)),
         },
         _ => Err(unexpected()),
     }
+}
+
+fn tool_error(client: &Client, failure: &Failure) -> Members {
+    client.observe(|operation| operation.tool_failed());
+    encode::tool_error(&failure.message)
 }
 
 /// The result for a prompt, a resource or a completion.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use async_stream::stream;
 use futures::StreamExt;
 use geomcp_bus::{Entry, Error as BusError, Gauge, Position};
+use geomcp_telemetry::Trace;
 use geomcp_wire::bus::{Record, record::Event as Logged};
 
 use super::{LoggedCall, StreamName};
@@ -13,6 +14,7 @@ use crate::{
     client::Client,
     refusal::{Refusal, Result},
     reply::{Event, Events, Reply},
+    telemetry::{Operation, RESUME, count_resume},
     tenure::{OnExpiry, refusal_of, while_admitted},
 };
 
@@ -40,25 +42,34 @@ pub async fn resume(
 ) -> Option<Events> {
     let log = name.log(edge, &client);
     let last = log.last().await;
+    let state = last.as_ref().map(Entry::state).unwrap_or_default();
+    let trace = Trace::remote(&state.traceparent);
+    let operation = Operation::begin(RESUME, client.tenant(), &trace, None);
+    let client = client.during(&operation);
     let from = Entry { sequence, record: Record { ordinal, ..Record::default() } };
     let call = LoggedCall::rejoined(name, log, from, None);
     let is_over = |last: &Entry| {
         last.outcome()
             .is_some_and(|outcome| last.sequence <= sequence || call.is_unanswered(outcome))
     };
-    match last {
+    let (result, events) = match last {
         Err(BusError::Lost) => {
             let lost = last_event(&client, &call, Err(BusError::Lost.into()));
-            Some(futures::stream::iter([lost]).boxed())
+            ("lost", Some(futures::stream::iter([lost]).boxed()))
         }
-        Ok(last) if is_over(&last) => None,
+        Ok(last) if is_over(&last) => ("ended", None),
         // Through an outage too: a client that is refused here hangs until its own timeout.
-        _ => Some(events(edge.clone(), client, call, true)),
-    }
+        _ => ("continued", Some(events(edge.clone(), client, call, true))),
+    };
+    count_resume(result);
+    events
 }
 
 fn last_event(client: &Client, call: &LoggedCall, response: Result<Vec<u8>>) -> Event {
-    let refused = |refusal: Refusal| refusal.answering(&call.name.request_id).to_message();
+    let refused = |refusal: Refusal| {
+        client.observe(|operation| operation.refuse(&refusal));
+        refusal.answering(&call.name.request_id).to_message()
+    };
     let id = client.can_resume().then(|| call.name.last_event_id());
     Event { id, message: response.unwrap_or_else(refused) }
 }

@@ -35,6 +35,7 @@ pub async fn call_tool(
     let name = required(params.name.take(), "name")?;
     let (toolset, manifest, index) = find_tool(edge, client, &name).await?;
     let tool = &manifest.tools[index];
+    client.observe(|operation| operation.calls(&tool.name));
     let as_task = wants_task(client, tool, &params)?;
     let mut call = new_call(client, toolset, Operation::CallTool, name);
     call.deadline = geomcp_bus::after(tool.deadline);

@@ -14,6 +14,7 @@ use geomcp_auth::Principal;
 use geomcp_bus::{Error as BusError, LegacyRequest, ride_out};
 use geomcp_gate::Purpose;
 use geomcp_protocol::{Body, Message, Request, Revision, RpcError};
+use geomcp_runtime::trace_of;
 use geomcp_wire::bus::Session;
 use serde::Deserialize;
 
@@ -136,7 +137,8 @@ pub async fn receive(
     // The reply outlives this request, so the task parses its own view of the body.
     edge.shutdown.requests.clone().spawn(async move {
         if let Ok(Body::Single(Message::Request(request))) = Body::parse(&body) {
-            forward(&edge, &client, &endpoint.session_id, &request, replies).await;
+            let forwarded = forward(&edge, &client, &endpoint.session_id, &request, replies);
+            trace_of(&head.headers).over(forwarded).await;
         }
     });
     Ok(StatusCode::ACCEPTED)

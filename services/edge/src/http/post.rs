@@ -12,6 +12,7 @@ use geomcp_auth::Principal;
 use geomcp_bus::ride_out;
 use geomcp_gate::Entry;
 use geomcp_protocol::{Body, Message, Params, Request, Revision, RpcError, encode::array};
+use geomcp_runtime::trace_of;
 
 use super::{PROTOCOL_VERSION, SESSION_ID, accept::Accept, access, header, origin, sse, stateless};
 use crate::{
@@ -21,6 +22,7 @@ use crate::{
     payments,
     refusal::{Refusal, Result},
     reply::Reply,
+    telemetry::Operation,
 };
 
 struct Post<'a> {
@@ -44,7 +46,7 @@ pub async fn handle(State(edge): State<Arc<Edge>>, request: HttpRequest) -> Resu
             Box::pin(inbound::receive(&edge, &client, &message)).await?;
             Ok(StatusCode::ACCEPTED.into_response())
         }
-        Body::Batch(messages) => Box::pin(post.batch(messages)).await,
+        Body::Batch(messages) => Box::pin(trace_of(&head.headers).over(post.batch(messages))).await,
     }
 }
 
@@ -66,7 +68,10 @@ pub async fn identify(
 impl Post<'_> {
     async fn request(&self, request: &Request<'_>) -> Result<Response> {
         let mut entry = audited::begin(self.edge, &self.principal, request);
-        let answer = self.answer(request, &mut entry).await;
+        let (tenant, params) = (&self.principal.tenant.name, request.params::<Params>());
+        let transport = trace_of(&self.head.headers);
+        let operation = Operation::begin(&request.method, tenant, &transport, params.as_ref().ok());
+        let answer = operation.over(self.answer(request, params, &operation, &mut entry)).await;
         match audited::end(entry, answer).map_err(|refusal| refusal.answering(&request.id)) {
             Err(refusal) if refusal.is_answer() => {
                 Ok(self.send(Reply::Message(refusal.to_message())))
@@ -75,9 +80,14 @@ impl Post<'_> {
         }
     }
 
-    async fn answer(&self, request: &Request<'_>, entry: &mut Entry) -> Result<Response> {
+    async fn answer(
+        &self,
+        request: &Request<'_>,
+        params: Result<Params<'_>, RpcError>,
+        operation: &Arc<Operation>,
+        entry: &mut Entry,
+    ) -> Result<Response> {
         let (edge, headers, principal) = (self.edge, &self.head.headers, self.principal.clone());
-        let params = request.params::<Params>();
         params.iter().for_each(|params| audited::name_target(entry, params));
         let is_stateless = stateless::is_requested(headers, params.as_ref().ok());
         let (mut client, mut params) = if is_stateless {
@@ -97,7 +107,7 @@ impl Post<'_> {
         let names_sse = self.accept.names_sse;
         let pays_by_http =
             payments::http::adopt(self.head, names_sse, request, &mut client, &mut params)?;
-        let reply = dispatch(edge, &client, request, params, entry).await;
+        let reply = dispatch(edge, &client.during(operation), request, params, entry).await;
         if pays_by_http {
             return payments::http::respond(request, reply, |reply| self.send(reply));
         }

@@ -14,7 +14,7 @@ use axum::{
 };
 use futures::{Stream, StreamExt};
 
-use crate::reply::Event;
+use crate::{reply::Event, telemetry::OpenStream};
 
 pub const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const COMMENT: Bytes = Bytes::from_static(b": keep-alive\n\n");
@@ -29,6 +29,7 @@ pub fn frame(Event { id, message }: Event) -> Bytes {
 
 pub fn response(version: Version, frames: impl Stream<Item = Bytes> + Send + 'static) -> Response {
     let body = stream! {
+        let _open = OpenStream::count();
         let mut frames = std::pin::pin!(frames);
         // The first comment makes proxies and clients hand over the headers at once.
         yield Ok::<_, Infallible>(COMMENT);

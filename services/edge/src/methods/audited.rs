@@ -5,18 +5,23 @@ use std::sync::Arc;
 use geomcp_auth::Principal;
 use geomcp_gate::Entry;
 use geomcp_protocol::{Params, Request};
+use geomcp_telemetry::Trace;
 
-use crate::{Edge, client::Client, refusal::Result, reply::Reply};
+use crate::{Edge, client::Client, refusal::Result, reply::Reply, telemetry::Operation};
 
 /// Answers a request whose client is already known.
 pub async fn dispatch(edge: &Arc<Edge>, client: &Client, request: &Request<'_>) -> Result<Reply> {
     let mut entry = begin(edge, &client.principal, request);
+    let params = request.params();
+    let operation =
+        Operation::begin(&request.method, client.tenant(), &Trace::current(), params.as_ref().ok());
+    let client = &client.clone().during(&operation);
     let reply = async {
-        let params = request.params()?;
+        let params = params?;
         name_target(&mut entry, &params);
         super::dispatch(edge, client, request, params, &mut entry).await
     };
-    let reply = reply.await;
+    let reply = operation.over(reply).await;
     end(entry, reply)
 }
 

@@ -32,16 +32,21 @@ pub async fn run(settings: &Settings, Arguments { tool, json }: Arguments) -> an
         if let Some(page) = message["params"]["_meta"].get("geomcp/page") {
             writeln!(std::io::stdout(), "{page}")?;
         }
-        if let Some(error) = message["error"]["message"].as_str() {
-            bail!("{error}");
-        }
-        if let Some(result) = message.get("result") {
-            if result["isError"] == true {
-                bail!("{}", result["content"][0]["text"].as_str().unwrap_or("the tool failed"));
-            }
-            let result = result.get("structuredContent").unwrap_or(result);
+        if let Some(result) = result(message)? {
             return Ok(writeln!(std::io::stdout(), "{result}")?);
         }
     }
     bail!("the call was cancelled")
+}
+
+/// The result, if the message is a response. An error or a tool error is an `Err`.
+pub fn result(mut message: Value) -> anyhow::Result<Option<Value>> {
+    if let Some(error) = message["error"]["message"].as_str() {
+        bail!("{error}");
+    }
+    let Some(result) = message.get_mut("result") else { return Ok(None) };
+    if result["isError"] == true {
+        bail!("{}", result["content"][0]["text"].as_str().unwrap_or("the tool failed"));
+    }
+    Ok(Some(result.get_mut("structuredContent").map(Value::take).unwrap_or_else(|| result.take())))
 }

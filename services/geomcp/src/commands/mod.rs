@@ -5,5 +5,6 @@ pub mod events;
 pub mod import;
 mod ingest;
 pub mod operator;
+pub mod probe;
 pub mod prompts;
 pub mod stdio;

@@ -15,3 +15,4 @@ mod properties;
 mod refusals;
 mod server;
 mod support;
+mod telemetry;
