@@ -14,6 +14,10 @@ test *filter:
 lint:
     scripts/lint
 
+# Install, upgrade under load, roll back and restore on the cluster that kubectl points at
+check-cluster *helm_args:
+    scripts/check-cluster {{ helm_args }}
+
 # Format the Rust code
 fmt:
     cargo fmt --all
