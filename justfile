@@ -52,3 +52,7 @@ bench-faults: (_measure "load::failover_time load::overload load::oversized")
 _measure filters:
     cargo build --locked --release --bin geomcp
     TEST_BINARY=$PWD/target/release/geomcp scripts/test --ignored --nocapture --test-threads=1 {{ filters }}
+
+# Time the console's opening for the tenant of GEOMCP_KEY
+bench-console *periods:
+    scripts/bench-console {{ periods }}

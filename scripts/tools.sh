@@ -23,6 +23,14 @@ need_node_modules() {
     fi
 }
 
+# Sets TEST_CHROMIUM, unless it already names a browser.
+need_chromium() {
+    [ -n "${TEST_CHROMIUM:-}" ] && return
+    need chromium-headless-shell
+    TEST_CHROMIUM=$(command -v chromium-headless-shell)
+    export TEST_CHROMIUM
+}
+
 # Usage: need_venv NAME REQUIREMENTS
 need_venv() {
     local venv=$tools/$1 python=python3

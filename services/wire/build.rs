@@ -45,6 +45,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     let builder =
         builder.btree_map(CONTROL).extern_path(".google.protobuf.Timestamp", "crate::Time");
+    // An older server sends none.
+    let builder = builder.field_attribute("ImportReport.columns", "#[serde(default)]");
     builder.bytes(".").compile_fds(descriptors)?;
     Ok(())
 }

@@ -91,6 +91,7 @@ impl Server {
                 let is_public = runs(Role::Edge) || runs(Role::Ingest);
                 let exposure = if is_public { Exposure::Public } else { Exposure::Internal };
                 routes = routes.merge(observed("control", control.router(gate.clone(), exposure)));
+                routes = routes.merge(geomcp_console::router());
             }
             if runs(Role::Ingest) {
                 let db = db(Access::Writer)?;

@@ -81,6 +81,7 @@ impl Passes {
             rows,
             mapping: plan.describe(),
             notes: plan.notes.clone(),
+            columns: if options.dry_run { layout.columns.names().to_vec() } else { Vec::new() },
             ..ImportReport::default()
         };
         let (mut finder, mut remarks) = (RepeatFinder::new(), Remarks::default());

@@ -47,6 +47,9 @@ pub struct ToolSpec {
     pub deadline: Duration,
     /// Whether it is listed ahead of all other tools, those of other toolsets too.
     pub listed_first: bool,
+    /// The `ui://` resource that shows its results in a host with MCP Apps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view: Option<String>,
 }
 
 impl ToolSpec {
@@ -68,6 +71,10 @@ impl ToolSpec {
         }
         if revision.has_opt_in_tasks() && self.tasks != TaskSupport::Forbidden {
             tool["execution"] = json!({ "taskSupport": self.tasks });
+        }
+        // Hosts without the extension ignore it.
+        if let Some(uri) = &self.view {
+            tool["_meta"] = json!({ "ui": { "resourceUri": uri } });
         }
         tool
     }
@@ -99,6 +106,14 @@ pub struct ResourceSpec {
 }
 
 impl ResourceSpec {
+    pub const VIEW_EXTENSION: &str = "io.modelcontextprotocol/ui";
+    pub const VIEW_MIME_TYPE: &str = "text/html;profile=mcp-app";
+
+    /// Whether it is an MCP App. Hosts find those through tools, and a model has no use for one.
+    pub fn is_view(&self) -> bool {
+        self.mime_type == Self::VIEW_MIME_TYPE
+    }
+
     pub fn is_template(&self) -> bool {
         self.uri.contains('{')
     }

@@ -47,6 +47,13 @@ impl Resource {
         Self { spec, suggestions: Vec::new(), handler: Box::new(handler) }
     }
 
+    /// An MCP App: a page at a `ui://` address, which loads nothing from elsewhere.
+    pub fn view(uri: &str, name: &str, description: &str, html: &'static str) -> Self {
+        let read =
+            move |_: Context, request: ResourceRequest| async move { Ok(request.text(html)) };
+        Self::new(uri, name, description, read).mime_type(ResourceSpec::VIEW_MIME_TYPE)
+    }
+
     pub fn mime_type(mut self, mime_type: &str) -> Self {
         self.spec.mime_type = mime_type.into();
         self

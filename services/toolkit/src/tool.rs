@@ -61,6 +61,7 @@ impl Tool {
             needs: Vec::new(),
             deadline: DURABLE_DEADLINE,
             listed_first: false,
+            view: None,
         };
         let run = move |cx, schema: &Value, json: &[u8]| {
             Ok(handler.call(cx, arguments::parse(schema, json)?))
@@ -122,6 +123,12 @@ impl Tool {
 
     pub fn listed_first(mut self) -> Self {
         self.spec.listed_first = true;
+        self
+    }
+
+    /// Has hosts with MCP Apps show its results in a [`Resource::view`](crate::Resource::view).
+    pub fn view(mut self, uri: &str) -> Self {
+        self.spec.view = Some(uri.into());
         self
     }
 

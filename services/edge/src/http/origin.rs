@@ -34,9 +34,17 @@ fn is_allowed(settings: &Settings, origin: &HeaderValue) -> bool {
         || settings.allowed_origins.iter().chain(&settings.public_url).any(is_same)
 }
 
+/// Whether the browser says that the page, such as the console, came from where it is calling.
+/// Only over HTTPS does that rule out rebinding, which would need this service's certificate.
+fn is_own_page(origin: &HeaderValue, headers: &HeaderMap) -> bool {
+    origin.as_bytes().starts_with(b"https://")
+        && header(headers, "sec-fetch-site") == Some("same-origin")
+}
+
 pub async fn guard(State(edge): State<Arc<Edge>>, request: Request, next: Next) -> Response {
-    match request.headers().get(ORIGIN) {
-        Some(origin) if !is_allowed(&edge.settings, origin) => {
+    let headers = request.headers();
+    match headers.get(ORIGIN) {
+        Some(origin) if !is_allowed(&edge.settings, origin) && !is_own_page(origin, headers) => {
             let message = format!("the origin {origin:?} is not in edge.allowed_origins");
             Refusal::new(code::FORBIDDEN, message).into_response()
         }

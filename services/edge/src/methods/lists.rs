@@ -28,10 +28,13 @@ pub fn introduction(edge: &Edge, client: &Client) -> Members {
         capabilities["tasks"] =
             json!({ "list": {}, "cancel": {}, "requests": { "tools": { "call": {} } } });
     }
+    let manifests = edge.catalog.known(client);
     if client.revision.is_stateless() {
         capabilities["extensions"] = json!({ ClientCapabilities::TASKS_EXTENSION: {} });
+        if manifests.iter().flat_map(|(_, m)| &m.resources).any(ResourceSpec::is_view) {
+            capabilities["extensions"][ResourceSpec::VIEW_EXTENSION] = json!({});
+        }
     }
-    let manifests = edge.catalog.known(client);
     let instructions: Vec<_> = manifests.iter().map(|(_, m)| m.instructions.as_str()).collect();
     Members::default()
         .with("capabilities", capabilities)
@@ -70,7 +73,7 @@ pub async fn prompts(edge: &Edge, client: &Client, id: &RequestId) -> Result<Mem
 }
 
 pub async fn resources(edge: &Edge, client: &Client) -> Result<Members> {
-    list_resources(edge, client, "resources", |resource| !resource.is_template()).await
+    list_resources(edge, client, "resources", |r| !r.is_template() && !r.is_view()).await
 }
 
 pub async fn templates(edge: &Edge, client: &Client) -> Result<Members> {

@@ -63,6 +63,16 @@ from_apt() {
     chmod +x "$dir"/bin/*
 }
 
+# Its libraries lie in several folders, and it lays out no text unless it finds a font.
+chromium_from_apt() {
+    from_apt "$program" "usr/bin/$program" || return
+    libraries=$(find "$dir/root" -name '*.so*' -printf '%h\n' | sort -u | paste -s -d :)
+    echo "<fontconfig><dir>/usr/share/fonts</dir><dir>$dir/root/usr/share/fonts</dir>
+        <cachedir>$dir/fonts</cachedir></fontconfig>" >"$dir/fonts.conf"
+    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" FONTCONFIG_FILE="%s" exec "%s" "$@"\n' "$libraries" \
+        "$dir/fonts.conf" "$dir/root/usr/lib/chromium/$program" >"$dir/bin/$program"
+}
+
 from_conda() {
     rm -rf "$dir" && micromamba create -q -y -p "$dir" -c conda-forge "$1"
 }
@@ -113,6 +123,7 @@ promtool)
     try from_apt promtool usr/bin/promtool
     try from_apt prometheus usr/bin/promtool
     ;;
+chromium-headless-shell) try chromium_from_apt ;;
 python3) try from_conda python ;;
 *)
     try from_apt "$program" "usr/*bin/$program"

@@ -98,7 +98,8 @@ async fn serve(
     let entry = json!({ "type": "http", "url": format!("{url}/mcp"), "headers": headers });
     println!(
         "\ngeomcp is serving tenant `{TENANT}`, with {samples} generated sample events.\n\n  \
-         URL  {url}/mcp\n  Key  {key}\n\nClient configuration:\n\n{:#}\n\n\
+         URL      {url}/mcp\n  Console  {url}/console\n  Key      {key}\n\n\
+         Client configuration:\n\n{:#}\n\n\
          For the other commands:  set -a; . {}; set +a\nCtrl-C stops it and keeps the data.",
         json!({ "mcpServers": { "geomcp": entry } }),
         env_file.display(),

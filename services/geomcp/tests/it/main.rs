@@ -1,5 +1,6 @@
 //! Tests against real Postgres, real NATS and real `geomcp` processes.
 
+mod browser;
 mod calls;
 mod chaos;
 mod clients;

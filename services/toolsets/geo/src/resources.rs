@@ -1,4 +1,4 @@
-//! `geo://events/{id}` and `geo://regions/{code}`.
+//! `geo://events/{id}`, `geo://regions/{code}`, and the view of the tools' results.
 
 use geomcp_geo::{
     dashboard::dashboard,
@@ -16,9 +16,10 @@ use crate::{
     render::{self, JsonPage, Shape},
 };
 
+pub const VIEW: &str = "ui://geomcp/events.html";
 const LATEST_EVENTS: usize = 20;
 
-pub fn all(geo: &Geo) -> [Resource; 2] {
+pub fn all(geo: &Geo) -> [Resource; 3] {
     let about_region = "A country's latest events and its totals for the last 24 hours, by ISO \
                         3166 alpha-2 code in capitals. Subscribe to hear when its events change.";
     [
@@ -30,6 +31,7 @@ pub fn all(geo: &Geo) -> [Resource; 2] {
         ),
         Resource::new("geo://regions/{code}", "region", about_region, handler(geo, region))
             .suggest(region_codes()),
+        Resource::view(VIEW, "view", "Results as a map and charts.", geomcp_console::APP),
     ]
 }
 

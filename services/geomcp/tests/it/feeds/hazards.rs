@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::{busiest, desk_with, first_by, metric};
+use crate::{browser::script, support::output_of};
 
 const EVERYWHERE: &str = "-180,-90,180,90";
 
@@ -22,6 +23,8 @@ async fn firms_fires() {
     assert_eq!(first_by(&desk, "oldest").await["occurred_at"], "2023-08-01T00:33:00Z");
     assert_eq!(desk.count(json!({ "where": "confidence>=80" })).await, 10_014);
     assert_eq!(busiest(&desk, "cell").await, json!({ "key": "-11,16", "value": 432 }));
+    let caption = output_of(&mut script("caption", &desk.cluster.base.url, &desk.tenant)).await;
+    assert_eq!(caption.trim(), "36,555 events in this area, in 2° cells");
 }
 
 #[tokio::test]

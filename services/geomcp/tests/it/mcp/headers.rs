@@ -83,6 +83,16 @@ async fn any_host_name_works_and_a_foreign_origin_does_not() {
         let response = post(&client, "search").header("origin", origin).send().await.unwrap();
         assert_eq!(response.status(), status, "{origin}");
     }
+    // The console under a name that no setting gives.
+    for (origin, site, status) in [
+        ("https://geo.example.org", "same-origin", 200),
+        ("https://geo.example.org", "same-site", 403),
+        ("http://geo.example.org", "same-origin", 403),
+    ] {
+        let request =
+            post(&client, "search").header("origin", origin).header("sec-fetch-site", site);
+        assert_eq!(request.send().await.unwrap().status(), status, "{origin} {site}");
+    }
     let link = client.call("export_events", json!({})).await;
     assert!(link["url"].as_str().unwrap().starts_with("https://mcp.example.com/downloads/"));
 }

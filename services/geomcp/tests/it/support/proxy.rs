@@ -1,3 +1,5 @@
+use std::slice::from_ref;
+
 use geomcp::dev::{Process, free_port};
 use tokio::net::TcpStream;
 
@@ -23,7 +25,8 @@ impl Proxy {
         let dir = cluster.dir.path().join(format!("nginx{port}"));
         std::fs::create_dir(&dir).unwrap();
         let server = |url: &str| format!("server {} max_fails=0;", &url["http://".len()..]);
-        let servers: String = cluster.edges.iter().map(|edge| server(&edge.url)).collect();
+        let edges = if cluster.edges.is_empty() { from_ref(&cluster.base) } else { &cluster.edges };
+        let servers: String = edges.iter().map(|edge| server(&edge.url)).collect();
         let scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
         let scratch = scratch.map(|name| format!("{name}_temp_path {name};")).concat();
         let config = format!(

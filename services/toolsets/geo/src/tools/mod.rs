@@ -9,15 +9,15 @@ mod watch;
 
 use geomcp_toolkit::Tool;
 
-use crate::Geo;
+use crate::{Geo, resources::VIEW};
 
 pub fn all(geo: &Geo) -> [Tool; 8] {
     [
-        search::tool(geo),
+        search::tool(geo).view(VIEW),
         fetch::tool(geo),
         prompts::tool(geo),
-        dashboard::tool(geo),
-        aggregate::tool(geo),
+        dashboard::tool(geo).view(VIEW),
+        aggregate::tool(geo).view(VIEW),
         describe::tool(geo),
         export::tool(geo),
         watch::tool(geo),
