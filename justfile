@@ -18,6 +18,14 @@ lint:
 check-cluster *helm_args:
     scripts/check-cluster {{ helm_args }}
 
+# Check licences, unused dependencies and the direction of the crates' dependencies
+check-dependencies:
+    scripts/check-dependencies
+
+# Build a release archive in target/dist
+dist:
+    scripts/dist
+
 # Format the Rust code
 fmt:
     cargo fmt --all

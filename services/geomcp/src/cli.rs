@@ -1,7 +1,7 @@
 use std::{net::SocketAddr, path::PathBuf};
 
 use anyhow::Context;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use figment::{Figment, providers::Serialized};
 
 use crate::{
@@ -64,6 +64,11 @@ enum Command {
     Stdio,
     /// Print every setting with its default
     Defaults,
+    /// Print completions for a shell
+    Completions {
+        /// The shell that will load them
+        shell: clap_complete::Shell,
+    },
 }
 
 #[derive(Args)]
@@ -133,6 +138,15 @@ impl Command {
             Self::Call(arguments) => call::run(&settings, arguments).await,
             Self::Probe(arguments) => probe::run(settings, arguments).await,
             Self::Stdio => stdio::run(&settings).await,
+            Self::Completions { shell } => {
+                clap_complete::generate(
+                    shell,
+                    &mut Cli::command(),
+                    "geomcp",
+                    &mut std::io::stdout(),
+                );
+                Ok(())
+            }
             Self::Defaults => {
                 print!("{DEFAULTS}");
                 Ok(())
@@ -156,4 +170,23 @@ async fn exporting(
     let result = server.await;
     exporters.stop().await;
     result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_explained(command: &clap::Command) {
+        assert!(command.get_about().is_some(), "{command} has no help");
+        for argument in command.get_arguments() {
+            assert!(argument.get_help().is_some(), "{command} {} has no help", argument.get_id());
+        }
+        command.get_subcommands().for_each(assert_explained);
+    }
+
+    #[test]
+    fn every_command_and_argument_has_help() {
+        Cli::command().debug_assert();
+        assert_explained(&Cli::command());
+    }
 }

@@ -16,9 +16,11 @@ pub enum PromptsCommand {
     List,
     /// Create or replace a template
     Set {
+        /// Its name: lower-case letters, digits, - and _
         slug: String,
         /// Its text, with variables written {{name}}; - reads standard input
         template: String,
+        /// What a client shows in its list of prompts
         #[arg(long)]
         title: String,
         /// [default: general]
@@ -26,7 +28,10 @@ pub enum PromptsCommand {
         category: Option<String>,
     },
     /// Delete a template
-    Delete { slug: String },
+    Delete {
+        /// Its name
+        slug: String,
+    },
 }
 
 impl PromptsCommand {

@@ -124,6 +124,10 @@ promtool)
     try from_apt prometheus usr/bin/promtool
     ;;
 chromium-headless-shell) try chromium_from_apt ;;
+cargo-*)
+    try from_conda "$program"
+    try cargo install --quiet --locked --root "$dir" "$program"
+    ;;
 python3) try from_conda python ;;
 *)
     try from_apt "$program" "usr/*bin/$program"

@@ -33,15 +33,25 @@ enum Command {
     /// List the tenants
     List,
     /// Show a tenant's plan, and what it has used
-    Show { name: String },
+    Show {
+        /// The tenant
+        name: String,
+    },
     /// Change a tenant's toolsets or plan; what is not given stays
     Update(Terms),
     /// Refuse a tenant's requests and end its streams, keeping its data
-    Suspend { name: String },
+    Suspend {
+        /// The tenant
+        name: String,
+    },
     /// Let a suspended tenant in again
-    Resume { name: String },
+    Resume {
+        /// The tenant
+        name: String,
+    },
     /// Remove a tenant with its keys, events, sessions, usage and audit trail
     Delete {
+        /// The tenant
         name: String,
         /// Confirm it; this cannot be undone
         #[arg(long)]
