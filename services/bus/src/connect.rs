@@ -1,4 +1,4 @@
-//! The connection, and the streams and buckets that it needs.
+//! The connection to NATS, and all that is opened on it.
 
 use std::{
     ops::Deref,
@@ -7,43 +7,28 @@ use std::{
     time::{Duration, Instant},
 };
 
-use async_nats::{
-    Client, ConnectOptions, ServerAddr,
-    jetstream::{
-        self, kv,
-        stream::{Config, DiscardPolicy, Republish, RetentionPolicy},
-    },
-};
+use async_nats::{Client, ConnectOptions, ServerAddr, jetstream};
 use jiff::SignedDuration;
 use moka::future::Cache;
 use serde::Deserialize;
 use tokio::sync::watch;
 
 use crate::{
-    Error, Result, TICKET_LIFETIME, Tally,
+    Error, Result, Tally,
     activity::Recorder,
     bucket::Bucket,
     credentials,
+    provision::{
+        ACTIVITY_STREAM, CATALOG, LOG_STREAM, QUEUE_STREAM, SESSIONS, STATE, TALLIES, TICKETS,
+        provision,
+    },
     queue::FULL_FOR,
     requests::Requests,
     ride_out,
     room::Room,
-    sessions::stored_lifetime,
     store::{REQUEST_TIMEOUT, Store},
-    subject,
 };
 
-const LOG_STREAM: &str = "geomcp_log";
-const QUEUE_STREAM: &str = "geomcp_queue";
-const ACTIVITY_STREAM: &str = "geomcp_activity";
-const SESSIONS: &str = "geomcp_sessions";
-const STATE: &str = "geomcp_state";
-const TICKETS: &str = "geomcp_tickets";
-const CATALOG: &str = "geomcp_catalog";
-const TALLIES: &str = "geomcp_tallies";
-
-/// The size limit of the queue and of each bucket.
-const SIDE_STORE_BYTES: i64 = 256 << 20;
 /// Covers the election of a new leader.
 const LAST_FLUSH_TIME: Duration = Duration::from_secs(8);
 /// Covers a NATS cluster that is starting alongside this process.
@@ -184,69 +169,4 @@ impl Bus {
         let flush = tokio::time::timeout(REQUEST_TIMEOUT, self.client.flush());
         flush.await.map_err(Error::unavailable)?.map_err(Error::unavailable)
     }
-}
-
-async fn provision(
-    jetstream: &jetstream::Context,
-    settings: &Settings,
-    replicas: usize,
-) -> Result<(), async_nats::Error> {
-    let retention = settings.log_retention.unsigned_abs();
-    let stream = |name: &str, subjects: &str, max_bytes| Config {
-        name: name.into(),
-        subjects: vec![format!("{subjects}.>")],
-        max_age: retention,
-        duplicate_window: retention.min(Duration::from_secs(30)),
-        max_bytes,
-        // When full, refuse: evicting would cut the start off streams that clients still need.
-        discard: DiscardPolicy::New,
-        num_replicas: replicas,
-        ..Config::default()
-    };
-    let log = Config {
-        allow_direct: true,
-        republish: Some(Republish {
-            source: format!("{}.>", subject::LOG),
-            destination: format!("{}.>", subject::LIVE),
-            headers_only: true,
-        }),
-        ..stream(LOG_STREAM, subject::LOG, settings.log_bytes)
-    };
-    // A tenant has one subject per toolset, and a call stays in the queue until it ends. So the
-    // limit per subject caps the tenant's calls across all edges.
-    let queue = Config {
-        retention: RetentionPolicy::WorkQueue,
-        max_messages_per_subject: settings.calls_per_tenant,
-        discard_new_per_subject: true,
-        ..stream(QUEUE_STREAM, subject::QUEUE, SIDE_STORE_BYTES)
-    };
-    // It waits for control however long that takes.
-    let activity = Config {
-        retention: RetentionPolicy::WorkQueue,
-        max_age: Duration::ZERO,
-        ..stream(ACTIVITY_STREAM, subject::ACTIVITY, settings.activity_bytes)
-    };
-    for config in [log, queue, activity] {
-        jetstream.create_or_update_stream(config).await?;
-    }
-
-    let idle = stored_lifetime(settings);
-    for (bucket, max_age) in [
-        (SESSIONS, idle),
-        (STATE, idle),
-        (TICKETS, TICKET_LIFETIME),
-        (CATALOG, Duration::ZERO),
-        (TALLIES, Duration::ZERO),
-    ] {
-        let config = kv::Config {
-            bucket: bucket.into(),
-            history: 1,
-            max_age,
-            max_bytes: SIDE_STORE_BYTES,
-            num_replicas: replicas,
-            ..kv::Config::default()
-        };
-        jetstream.create_or_update_key_value(config).await?;
-    }
-    Ok(())
 }

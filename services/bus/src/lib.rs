@@ -12,6 +12,7 @@ mod follower;
 mod legacy;
 mod log;
 mod metering;
+mod provision;
 mod purchases;
 mod queue;
 mod quick;

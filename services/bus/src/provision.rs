@@ -1,0 +1,87 @@
+//! The streams and buckets, and their limits.
+
+use std::time::Duration;
+
+use async_nats::jetstream::{
+    self, kv,
+    stream::{Config, DiscardPolicy, Republish, RetentionPolicy},
+};
+
+use crate::{Settings, TICKET_LIFETIME, sessions::stored_lifetime, subject};
+
+pub const LOG_STREAM: &str = "geomcp_log";
+pub const QUEUE_STREAM: &str = "geomcp_queue";
+pub const ACTIVITY_STREAM: &str = "geomcp_activity";
+pub const SESSIONS: &str = "geomcp_sessions";
+pub const STATE: &str = "geomcp_state";
+pub const TICKETS: &str = "geomcp_tickets";
+pub const CATALOG: &str = "geomcp_catalog";
+pub const TALLIES: &str = "geomcp_tallies";
+
+/// The size limit of the queue and of each bucket.
+const SIDE_STORE_BYTES: i64 = 256 << 20;
+
+pub async fn provision(
+    jetstream: &jetstream::Context,
+    settings: &Settings,
+    replicas: usize,
+) -> Result<(), async_nats::Error> {
+    let retention = settings.log_retention.unsigned_abs();
+    let stream = |name: &str, subjects: &str, max_bytes| Config {
+        name: name.into(),
+        subjects: vec![format!("{subjects}.>")],
+        max_age: retention,
+        duplicate_window: retention.min(Duration::from_secs(30)),
+        max_bytes,
+        // When full, refuse: evicting would cut the start off streams that clients still need.
+        discard: DiscardPolicy::New,
+        num_replicas: replicas,
+        ..Config::default()
+    };
+    let log = Config {
+        allow_direct: true,
+        republish: Some(Republish {
+            source: format!("{}.>", subject::LOG),
+            destination: format!("{}.>", subject::LIVE),
+            headers_only: true,
+        }),
+        ..stream(LOG_STREAM, subject::LOG, settings.log_bytes)
+    };
+    // A tenant has one subject per toolset, and a call stays in the queue until it ends. So the
+    // limit per subject caps the tenant's calls across all edges.
+    let queue = Config {
+        retention: RetentionPolicy::WorkQueue,
+        max_messages_per_subject: settings.calls_per_tenant,
+        discard_new_per_subject: true,
+        ..stream(QUEUE_STREAM, subject::QUEUE, SIDE_STORE_BYTES)
+    };
+    // It waits for control however long that takes.
+    let activity = Config {
+        retention: RetentionPolicy::WorkQueue,
+        max_age: Duration::ZERO,
+        ..stream(ACTIVITY_STREAM, subject::ACTIVITY, settings.activity_bytes)
+    };
+    for config in [log, queue, activity] {
+        jetstream.create_or_update_stream(config).await?;
+    }
+
+    let idle = stored_lifetime(settings);
+    for (bucket, max_age) in [
+        (SESSIONS, idle),
+        (STATE, idle),
+        (TICKETS, TICKET_LIFETIME),
+        (CATALOG, Duration::ZERO),
+        (TALLIES, Duration::ZERO),
+    ] {
+        let config = kv::Config {
+            bucket: bucket.into(),
+            history: 1,
+            max_age,
+            max_bytes: SIDE_STORE_BYTES,
+            num_replicas: replicas,
+            ..kv::Config::default()
+        };
+        jetstream.create_or_update_key_value(config).await?;
+    }
+    Ok(())
+}
