@@ -11,7 +11,7 @@ mod usage;
 use std::sync::Arc;
 
 use geomcp_auth::Principal;
-use geomcp_db::Planning;
+use geomcp_db::{Planning, Work};
 use geomcp_wire::Time;
 use jiff::Timestamp;
 use jiff_sqlx::ToSqlx;
@@ -67,7 +67,7 @@ impl Control {
         tenant: &str,
         query: Rows<'_, T>,
     ) -> Result<Vec<T>> {
-        let db = self.reports.tenant(tenant);
+        let db = self.reports.tenant(tenant).doing(Work::Slow);
         let rows: Result<_> =
             db.run(Planning::EachTime, async |db| Ok(query.fetch_all(db).await?)).await;
         Ok(rows?.into_iter().map(|row| row.0).collect())
