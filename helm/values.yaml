@@ -10,8 +10,9 @@ imagePullSecrets: []
 # anything secret through extraEnv. Give shutdown times in whole seconds, as "20s".
 settings:
   log_format: json
-  # How long a stopping pod serves on while Services and gateways forget it.
-  drain_delay: 5s
+  # How long a stopping pod serves on while Services and gateways forget it. Each response then
+  # closes its connection; one that stays idle throughout may be closed under its next request.
+  drain_delay: 15s
   drain_time: 20s
   database:
     pool_size: 8
