@@ -56,9 +56,12 @@ impl Client {
     }
 
     pub async fn work(mut self, finish: CancellationToken) {
+        // The others spend most faults waiting on a durable call. These keep the quick lane busy.
+        let only_searches = self.number / Era::ALL.len() % 5 == 2;
         while !finish.is_cancelled() {
             let size = self.random.random_range(2..8);
             match self.random.random_range(0..100) {
+                _ if only_searches => drop(self.call(Work::Search { rows: size }).await),
                 0 => self.import().await,
                 1..3 => drop(self.call(Work::Export { rows: SHORT_EXPORT }).await),
                 3..6 => drop(self.call(Work::Sleep).await),
