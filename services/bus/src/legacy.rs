@@ -48,10 +48,10 @@ impl Bus {
     pub async fn legacy_request(&self, tenant: &str, session_id: &str) -> Result<LegacyRequest> {
         let subject = format!("{LEGACY}.{tenant}.{session_id}");
         let request = LegacyRequest { bus: self.clone(), subject, name: random_token().into() };
-        // Without a holder the first message fails, which ends the session.
+        // A holder that had not heard of the request would wait for ever if this edge died.
         let sign = format!("{}.{WORKING}", request.subject);
-        self.requests.send(sign, None, request.name.clone(), HEARTBEAT).await?;
-        Ok(request)
+        let receipt = self.requests.send(sign, None, request.name.clone(), LOST_AFTER / 2).await?;
+        receipt.map(|_| request).ok_or_else(|| Error::unavailable("no edge holds the stream"))
     }
 }
 

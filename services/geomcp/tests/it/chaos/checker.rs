@@ -12,6 +12,8 @@ use super::{
 
 /// How long after its end a fault may still be felt, as by a node that was cut off meanwhile.
 const AFTERMATH: Duration = Duration::from_secs(12);
+/// An edge waits 30 s for a legacy message's receipt before it ends the session.
+const LEGACY_AFTERMATH: Duration = Duration::from_secs(30 + AFTERMATH.as_secs());
 const DRAIN_TIME: Duration = Duration::from_secs(20);
 /// Just under the time after which the balancer breaks a silent connection.
 const LONGEST_SILENCE: Duration = Duration::from_secs(55);
@@ -96,7 +98,7 @@ fn check_end(call: &Call, history: &History) -> Result<(), Kind> {
                 _ => false,
             };
             let is_due = met(Duration::from_secs(1), &breaks)
-                || is_legacy && met(AFTERMATH, &loses_messages_between_edges);
+                || is_legacy && met(LEGACY_AFTERMATH, &loses_messages_between_edges);
             require(is_due, Kind::Failed)
         }
         End::Error { code, message } => {
