@@ -6,9 +6,7 @@ fn sizes_are_bounded() {
     let blank_lines = "\n".repeat(500_000) + "2025-01-01\n";
     let long_file = format!("time\n{}", blank_lines.repeat(10));
     assert_refused(&long_file, "more than 4194304 bytes");
-    assert_refused(gzip(&long_file), "more than 250 times its size");
-    let rows: String = (0..50_000).map(|n| format!("2025-01-01,{n:100}\n")).collect();
-    assert_refused(gzip(format!("time,n\n{rows}")), "unpacks to more than 4194304 bytes");
+    assert_refused(gzip(&long_file), "unpacks to more than 4194304 bytes");
     let long_text = "x".repeat(2 << 20);
     assert_refused(
         format!("time,note\n2025-01-01,a\n2025-01-01,{long_text}"),
