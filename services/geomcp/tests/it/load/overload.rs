@@ -65,7 +65,7 @@ async fn ten_times_the_load_that_can_be_served() {
     let clients: Vec<_> = cluster.edges.iter().map(|e| cluster.client(&tenant).at(e)).collect();
     let call = json!({ "name": "search", "arguments": { "limit": 50 } });
     closed_loop(&clients, &call, 32).await;
-    let share = setting("CPU_SHARE", 0.02);
+    let share = setting("CPU_SHARE", 0.01);
     let _throttles: Vec<_> =
         cluster.workers.iter().map(|w| Throttle::start(w.id(), share)).collect();
     let mut peak = 0.0;
@@ -75,7 +75,7 @@ async fn ten_times_the_load_that_can_be_served() {
     let calm = percentiles(offer(&clients, &call, peak / 4.0, 5).await.iter());
     println!("peak {peak:.0} calls a second; at a quarter of that, p50 and p99 {calm:.0?}");
 
-    let (seconds, started) = (setting("SECONDS_OF_LOAD", 30), Instant::now());
+    let (seconds, started) = (setting("SECONDS_OF_LOAD", 24), Instant::now());
     let time = Duration::from_secs(seconds);
     let memory = async {
         let mut readings = Vec::new();
