@@ -45,9 +45,9 @@ impl Exporters {
             metrics = metrics.with_periodic_exporter(exporter.context("cannot export metrics")?);
         }
         let metrics = metrics.build();
-        global::set_meter_provider(metrics.clone());
         // Without a reader, the SDK logs an error for every observed instrument.
         if metrics_listen.is_some() || has_collector("METRICS")? {
+            global::set_meter_provider(metrics.clone());
             count_tasks();
         }
 
