@@ -201,7 +201,7 @@ def main() -> None:
             running.enter_context(serving(options.geomcp, options.data_dir / str(rows), rows))
             for rows in options.rows
         ]
-        for service in services:
+        for service in reversed(services):
             service.warm()
         report.table("Median, ms", *(f"{rows:,}" for rows in options.rows), "Ratio")
         for case in CASES:

@@ -13,6 +13,9 @@ from pathlib import Path
 
 from processes import child_named
 
+# Unwinding stops the servers, which no signal to this process reaches.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+
 
 @dataclass(frozen=True)
 class Node:
@@ -87,7 +90,8 @@ class Stack:
     def warm(self, *arguments: str) -> None:
         """Reads the events and their indexes into the system's cache, so no disk is timed."""
         install = "SET client_min_messages = warning; CREATE EXTENSION IF NOT EXISTS pg_prewarm"
-        relations = "pg_class WHERE relname ^@ 'geo_' AND relpages > 0"
+        unread = "relname ~ '_(key|by_writer)$'"
+        relations = f"pg_class WHERE relname ^@ 'geo_' AND relpages > 0 AND NOT {unread}"
         self.psql(
             *arguments, "-c", install, "-c", f"SELECT pg_prewarm(oid, 'read') FROM {relations}"
         )
