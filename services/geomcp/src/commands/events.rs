@@ -13,6 +13,7 @@ pub enum EventsCommand {
     /// Delete the events of a source, or those that match a filter
     #[command(arg_required_else_help = true)]
     Delete {
+        /// Only the events of this source
         #[arg(long, value_name = "NAME")]
         source: Option<String>,
         /// The tools' filter, such as '{"to": "now-90d", "where": "mag<2"}'

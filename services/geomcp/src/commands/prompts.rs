@@ -23,7 +23,7 @@ pub enum PromptsCommand {
         /// What a client shows in its list of prompts
         #[arg(long)]
         title: String,
-        /// [default: general]
+        /// The group that it is listed in [default: general]
         #[arg(long)]
         category: Option<String>,
     },

@@ -29,7 +29,7 @@ pub struct Arguments {
     /// CSV, GeoJSON, JSON or JSON Lines, plain or gzipped; - reads standard input
     #[arg(value_name = "FILE_OR_URL")]
     location: String,
-    /// [default: a known feed's name, or else the file's]
+    /// What to file the events under [default: a known feed's name, or else the file's]
     #[arg(long, value_name = "NAME")]
     source: Option<String>,
     /// Take a field from a column, or from a template such as 'title=M {mag}'. The fields are
