@@ -44,14 +44,18 @@ impl Bus {
         Ok(LegacyInbox { waiting, is_idle, client: self.client.clone() })
     }
 
-    /// Tells the stream's holder to expect the reply to a request.
-    pub async fn legacy_request(&self, tenant: &str, session_id: &str) -> Result<LegacyRequest> {
+    /// Tells the stream's holder to expect the reply to a request. `None` if no edge holds it.
+    pub async fn legacy_request(
+        &self,
+        tenant: &str,
+        session_id: &str,
+    ) -> Result<Option<LegacyRequest>> {
         let subject = format!("{LEGACY}.{tenant}.{session_id}");
         let request = LegacyRequest { bus: self.clone(), subject, name: random_token().into() };
         // A holder that had not heard of the request would wait for ever if this edge died.
         let sign = format!("{}.{WORKING}", request.subject);
         let receipt = self.requests.send(sign, None, request.name.clone(), LOST_AFTER / 2).await?;
-        receipt.map(|_| request).ok_or_else(|| Error::unavailable("no edge holds the stream"))
+        Ok(receipt.map(|_| request))
     }
 }
 

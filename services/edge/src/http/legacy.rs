@@ -134,6 +134,11 @@ pub async fn receive(
         }
     }
     let replies = edge.bus.legacy_request(client.tenant(), &endpoint.session_id).await?;
+    let Some(replies) = replies else {
+        // An edge that is killed leaves its sessions behind, and trying again would not help.
+        edge.sessions.delete(client.tenant(), &endpoint.session_id).await?;
+        return Err(Refusal::unknown_session());
+    };
     // The reply outlives this request, so the task parses its own view of the body.
     edge.shutdown.requests.clone().spawn(async move {
         if let Ok(Body::Single(Message::Request(request))) = Body::parse(&body) {

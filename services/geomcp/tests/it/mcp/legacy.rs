@@ -1,3 +1,4 @@
+use reqwest::Method;
 use reqwest::{Response, Url};
 use serde_json::{Value, json};
 
@@ -57,4 +58,16 @@ async fn the_endpoint_keeps_a_proxys_path_prefix() {
         assert_eq!(post(&endpoint, &tenant, 5, "ping", json!({})).await.status(), 202);
         assert_eq!(events.message().await.unwrap()["id"], 5);
     }
+}
+
+#[tokio::test]
+async fn a_session_whose_edge_was_killed_is_unknown_on_the_others() {
+    let mut cluster = Cluster::with().edges(2).start().await;
+    let client = cluster.client(&cluster.tenant("acme").await);
+    let mut stream = Events::of(client.http_at(Method::GET, "/sse").send().await.unwrap());
+    let endpoint = format!("/{}", stream.raw().await.unwrap().data.unwrap());
+    cluster.edges[0].kill().await;
+    let post = client.at(&cluster.edges[1]).http_at(Method::POST, &endpoint);
+    let ping = json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" });
+    assert_eq!(post.json(&ping).send().await.unwrap().status(), 404);
 }
